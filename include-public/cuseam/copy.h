@@ -1,0 +1,53 @@
+/** @file
+ * Copies and fills, ordered on a stream.
+ *
+ * Device ranges are checked first, in other libraries' allocations too. An address in no allocation gives
+ * `CUSEAM_ERROR_INVALID_HANDLE`, and a range past its allocation's end `CUSEAM_ERROR_INVALID_ARGUMENT`.
+ * A size of 0 copies nothing and succeeds.
+ */
+#ifndef CUSEAM_COPY_H
+#define CUSEAM_COPY_H
+
+#include <cuseam/handles.h>
+#include <cuseam/status.h>
+
+CUSEAM_BEGIN_C_
+
+/** Copies from the host. Pageable memory is yours again when the call returns, for which the call may
+ * have to wait for the stream; it is refused under capture. Pinned memory is read in stream order. */
+CUSEAM_API cuseam_status cuseam_upload(cuseam_device *device, OpaqueCUdeviceptr dst, const void *src,
+                                       uint64_t size, OpaqueCUstream stream);
+
+/** Copies to the host. The bytes are there once the stream is synchronised. With pageable memory the call
+ * may wait for the stream, and is refused under capture. */
+CUSEAM_API cuseam_status cuseam_download(cuseam_device *device, void *dst, OpaqueCUdeviceptr src,
+                                         uint64_t size, OpaqueCUstream stream);
+
+/** Copies between ranges that do not overlap. Either may be on another GPU of the same vendor; peer access
+ * is turned on where there is any. */
+CUSEAM_API cuseam_status cuseam_copy(cuseam_device *device, OpaqueCUdeviceptr dst, OpaqueCUdeviceptr src,
+                                     uint64_t size, OpaqueCUstream stream);
+
+/** Fills `size` bytes with a value of `value_size` bytes: 1, 2 or 4. The address and `size` must be
+ * multiples of that. */
+CUSEAM_API cuseam_status cuseam_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint32_t value,
+                                     uint32_t value_size, uint64_t size, OpaqueCUstream stream);
+
+/** One copy of a batch. */
+typedef struct cuseam_copy_range {
+    OpaqueCUdeviceptr dst; /**< Where to. */
+    OpaqueCUdeviceptr src; /**< Where from. */
+    uint64_t size;         /**< How many bytes. */
+} cuseam_copy_range;
+
+/** The most copies in a batch. */
+#define CUSEAM_MAX_BATCH_COUNT 16777216
+
+/** Runs many copies as one step of the stream, in no order among themselves: none may write what another
+ * reads or writes. A bad range is named by its index, and then nothing is copied. The array is yours again
+ * when the call returns. */
+CUSEAM_API cuseam_status cuseam_copy_batch(cuseam_device *device, const cuseam_copy_range *ranges,
+                                           size_t count, OpaqueCUstream stream);
+
+CUSEAM_END_C_
+#endif

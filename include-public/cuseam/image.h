@@ -1,0 +1,115 @@
+/** @file
+ * Images in external memory: arrays, surfaces, textures and pitched copies.
+ */
+#ifndef CUSEAM_IMAGE_H
+#define CUSEAM_IMAGE_H
+
+#include <cuseam/handles.h>
+#include <cuseam/status.h>
+
+CUSEAM_BEGIN_C_
+
+/** The type of one channel of a pixel. */
+typedef uint32_t cuseam_format;
+/** Values of #cuseam_format. There is no default. */
+enum {
+    CUSEAM_FORMAT_UINT8 = 1, /**< Unsigned 8 bits: Vulkan's UNORM, SRGB and UINT. */
+    CUSEAM_FORMAT_SINT8 = 2, /**< Signed 8 bits: SNORM and SINT. */
+    CUSEAM_FORMAT_HALF = 3,  /**< 16-bit float. */
+    CUSEAM_FORMAT_FLOAT = 4  /**< 32-bit float. */
+};
+
+/** Bits of cuseam_image_desc::flags. */
+enum {
+    CUSEAM_IMAGE_COLOR_ATTACHMENT = 1 /**< The graphics API made it as a render target. */
+};
+
+/** An image, exactly as the graphics API made it, with optimal tiling. */
+typedef struct cuseam_image_desc {
+    uint32_t struct_size;   /**< `sizeof` this struct. */
+    cuseam_format format;   /**< The type of each channel. */
+    uint32_t channel_count; /**< 1, 2 or 4. */
+    uint32_t width;         /**< Pixels. */
+    uint32_t height;        /**< Pixels. */
+    uint32_t depth;         /**< Slices of a 3D image. Default: 2D. */
+    uint32_t layer_count;   /**< Layers of a layered 2D image. Default: not layered. */
+    uint32_t level_count;   /**< Mip levels. Default: 1. */
+    uint32_t flags;         /**< `CUSEAM_IMAGE_` bits. */
+    uint32_t reserved;      /**< Zero. */
+} cuseam_image_desc;
+
+/** Maps the image that is bound at `offset` of `memory`. */
+CUSEAM_API cuseam_status cuseam_external_memory_map_image(cuseam_device *device,
+                                                          OpaqueCUexternalMemory memory, uint64_t offset,
+                                                          const cuseam_image_desc *desc,
+                                                          OpaqueCUmipmappedArray *image);
+
+/** Waits for the device's queued work and unmaps the image, with its arrays, surfaces and textures. */
+CUSEAM_API cuseam_status cuseam_image_destroy(cuseam_device *device, OpaqueCUmipmappedArray image);
+
+/** Gives one mip level, which lives as long as the image. */
+CUSEAM_API cuseam_status cuseam_image_level(cuseam_device *device, OpaqueCUmipmappedArray image,
+                                            uint32_t level, OpaqueCUarray *array);
+
+/** Creates a surface, through which kernels read and write one level. */
+CUSEAM_API cuseam_status cuseam_surface_create(cuseam_device *device, OpaqueCUarray array,
+                                               OpaqueCUsurfObject *surface);
+
+/** Waits for the device's queued work and destroys the surface. */
+CUSEAM_API cuseam_status cuseam_surface_destroy(cuseam_device *device, OpaqueCUsurfObject surface);
+
+/** What a texture gives outside the image. */
+typedef uint32_t cuseam_address_mode;
+/** Values of #cuseam_address_mode. */
+enum {
+    CUSEAM_ADDRESS_CLAMP = 0,  /**< The nearest edge. */
+    CUSEAM_ADDRESS_BORDER = 1, /**< Zero. */
+    CUSEAM_ADDRESS_WRAP = 2,   /**< The image repeated; needs normalised coordinates. */
+    CUSEAM_ADDRESS_MIRROR = 3  /**< The image mirrored; needs normalised coordinates. */
+};
+
+/** Bits of cuseam_texture_options::flags. */
+enum {
+    CUSEAM_TEXTURE_LINEAR = 1,          /**< Filter within and between levels. */
+    CUSEAM_TEXTURE_NORMALIZED = 2,      /**< Coordinates run from 0 to 1; needed for several levels. */
+    CUSEAM_TEXTURE_READ_AS_INTEGER = 4, /**< 8-bit channels are read as they are, not as floats. */
+    CUSEAM_TEXTURE_SRGB = 8             /**< Unsigned 8-bit channels are converted to linear light. */
+};
+
+/** Options of cuseam_texture_create(). */
+typedef struct cuseam_texture_options {
+    uint32_t struct_size;             /**< `sizeof` this struct. */
+    uint32_t flags;                   /**< `CUSEAM_TEXTURE_` bits. */
+    cuseam_address_mode address_mode; /**< For every axis. Default: clamp. */
+    uint32_t reserved;                /**< Zero. */
+} cuseam_texture_options;
+
+/** Creates a texture, through which kernels sample the image. */
+CUSEAM_API cuseam_status cuseam_texture_create(cuseam_device *device, OpaqueCUmipmappedArray image,
+                                               const cuseam_texture_options *options,
+                                               OpaqueCUtexObject *texture);
+
+/** Waits for the device's queued work and destroys the texture. */
+CUSEAM_API cuseam_status cuseam_texture_destroy(cuseam_device *device, OpaqueCUtexObject texture);
+
+/** A box of pixels in an array, and how its rows lie in linear memory. Null means the whole array,
+ * tightly packed. */
+typedef struct cuseam_array_region {
+    uint32_t struct_size; /**< `sizeof` this struct. */
+    uint32_t offset[3];   /**< The first pixel: x, y, and the slice or layer. */
+    uint32_t extent[3];   /**< The box's size. Default: up to the array's edge. */
+    uint32_t slice_rows;  /**< Rows from one slice to the next in linear memory. Default: the box's. */
+    uint64_t row_pitch;   /**< Bytes from one row to the next in linear memory. Default: the box's. */
+} cuseam_array_region;
+
+/** Copies linear memory, which may be pinned, into an array. */
+CUSEAM_API cuseam_status cuseam_copy_to_array(cuseam_device *device, OpaqueCUarray dst, OpaqueCUdeviceptr src,
+                                              const cuseam_array_region *region, OpaqueCUstream stream);
+
+/** Copies from an array into linear memory, which may be pinned. */
+CUSEAM_API cuseam_status cuseam_copy_from_array(cuseam_device *device, OpaqueCUdeviceptr dst,
+                                                OpaqueCUarray src, const cuseam_array_region *region,
+                                                OpaqueCUstream stream);
+
+CUSEAM_END_C_
+#endif
