@@ -1,0 +1,31 @@
+/* The life of a device's objects. */
+#ifndef SEAM_OBJECT_H
+#define SEAM_OBJECT_H
+
+#include "device.h"
+
+/* Gives a zeroed block of `size` bytes that begins with a seam_object. Allocate it before the plugin makes
+   the real thing, so that nothing can fail afterwards; then set `bits` and call seam_registry_add. */
+void *seam_object_new(const seam_kind *kind, size_t size);
+
+/* Sets the message for a handle that the device does not know. */
+void seam_object_unknown(const seam_kind *kind, uint64_t bits);
+
+/* Returns the object, or null with the message for CUSEAM_ERROR_INVALID_HANDLE. */
+void *seam_object_get(cuseam_device *device, const seam_kind *kind, uint64_t bits);
+
+/* All of a public destroy function. Null does nothing, and a lost or forked device is no error. */
+cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, uint64_t bits,
+                                  const char *call);
+
+/* Releases and frees a list from seam_registry_take. Each failure is logged and the first is kept. */
+void seam_objects_release(cuseam_device *device, seam_object *list, seam_outcome *outcome);
+
+/* Waits for all of the device's work. Gives CUSEAM_ERROR_INVALID_STATE during a capture. */
+cuseam_status seam_device_wait_idle(cuseam_device *device);
+
+/* Bracket a capture. The end of the last one runs the releases that were put off. */
+void seam_capture_opened(cuseam_device *device);
+void seam_capture_closed(cuseam_device *device);
+
+#endif

@@ -1,0 +1,122 @@
+/* The objects that a device or an instance owns, found by kind and bits, or by address.
+
+   Readers on different threads write to different cache lines and so never contend; a writer waits for
+   them to leave. Sections are short and call no plugin. An object that was found stays valid after the
+   section, because the API forbids destroying a handle during a call that uses it. */
+#ifndef SEAM_REGISTRY_H
+#define SEAM_REGISTRY_H
+
+#include "base/os/thread.h"
+#include "range_tree.h"
+
+#include <cuseam/handles.h>
+#include <stdatomic.h>
+
+typedef struct seam_object seam_object;
+
+typedef struct seam_kind {
+    const char *name; /* for messages: "stream" */
+    const char *hint; /* optional: what to do about an unknown handle */
+    bool is_memory;   /* the object is a seam_span, and is found by address too */
+    bool needs_idle;  /* queued work may use it, so the device is synchronised before its release */
+    /* Optional, at close and before the device is synchronised: ends whatever could block that. */
+    void (*interrupt)(cuseam_device *device, seam_object *object);
+    /* Releases all that the object holds, but not the object's own block, whatever it returns. After a fork
+       (seam_forked) it calls no plugin, takes no lock and joins no thread. Optional. */
+    cuseam_status (*release)(cuseam_device *device, seam_object *object);
+} seam_kind;
+
+/* The first member of a block from malloc. Zero it, then set `kind` and `bits`. */
+struct seam_object {
+    const seam_kind *kind;
+    uint64_t bits;
+    bool borrowed; /* its owner is elsewhere, so nothing waits for it and its bits may be reused */
+    seam_object *parent, *children; /* children go first when their parent is destroyed */
+    seam_object *next, *previous;   /* siblings, newest first */
+    seam_object *next_in_bucket;
+};
+
+typedef struct seam_span {
+    seam_object object;
+    seam_range range;
+    uint32_t places; /* CUSEAM_PLACE_ bits */
+} seam_span;
+
+enum { SEAM_READER_SLOTS = 32, SEAM_FIRST_BUCKETS = 64, SEAM_SPAN_HINTS = 64, SEAM_CACHE_LINE = 64 };
+
+typedef struct seam_reader {
+    char before[SEAM_CACHE_LINE - sizeof(atomic_uint)];
+    atomic_uint count;
+} seam_reader;
+
+typedef struct seam_registry {
+    seam_reader readers[SEAM_READER_SLOTS];
+    char after_readers[SEAM_CACHE_LINE];
+    atomic_bool writing;
+    seam_mutex writer;
+    seam_object **buckets;
+    size_t bucket_count, count;
+    seam_object *roots;
+    seam_range *ranges;
+    _Atomic(seam_span *) hints[SEAM_SPAN_HINTS]; /* recent answers of seam_registry_find_span */
+    seam_object *first_buckets[SEAM_FIRST_BUCKETS];
+} seam_registry;
+
+static inline uint64_t seam_scatter(uint64_t bits) {
+    return (bits * UINT64_C(0x9E3779B97F4A7C15)) >> 32;
+}
+
+void seam_registry_init(seam_registry *registry);
+/* The registry must be empty. */
+void seam_registry_fini(seam_registry *registry);
+
+void seam_registry_wait_for_writer(seam_registry *registry, seam_reader *reader);
+
+/* Threads have different stacks, so a local's address picks a slot without thread-local storage. */
+static inline seam_reader *seam_registry_read(seam_registry *registry) {
+    seam_reader *reader;
+    reader = &registry->readers[seam_scatter((uintptr_t)&reader >> 16) % SEAM_READER_SLOTS];
+    atomic_fetch_add(&reader->count, 1);
+    if (atomic_load(&registry->writing)) seam_registry_wait_for_writer(registry, reader);
+    return reader;
+}
+
+static inline void seam_registry_read_end(seam_reader *reader) {
+    atomic_fetch_sub_explicit(&reader->count, 1, memory_order_release);
+}
+
+/* Inside a section. */
+static inline seam_object *seam_registry_find(const seam_registry *registry, const seam_kind *kind,
+                                              uint64_t bits) {
+    seam_object *object = registry->buckets[seam_scatter(bits) & (registry->bucket_count - 1)];
+    while (object && (object->bits != bits || object->kind != kind)) object = object->next_in_bucket;
+    return object;
+}
+
+/* Inside a section. */
+static inline seam_span *seam_registry_find_span(seam_registry *registry, uint64_t address) {
+    _Atomic(seam_span *) *hint = &registry->hints[seam_scatter(address >> 8) % SEAM_SPAN_HINTS];
+    seam_span *span = atomic_load_explicit(hint, memory_order_relaxed);
+    if (span && seam_range_holds(&span->range, address)) return span;
+    seam_range *range = seam_range_find(registry->ranges, address);
+    if (!range) return NULL;
+    span = (seam_span *)(void *)((char *)range - offsetof(seam_span, range));
+    atomic_store_explicit(hint, span, memory_order_relaxed);
+    return span;
+}
+
+/* The rest are whole sections of their own. */
+
+seam_object *seam_registry_get(seam_registry *registry, const seam_kind *kind, uint64_t bits);
+
+/* Adds an object that was just made; `parent` may be null. It cannot fail. */
+void seam_registry_add(seam_registry *registry, seam_object *object, seam_object *parent);
+/* Adds the object unless its kind and bits are known already, and returns the one that is in. */
+seam_object *seam_registry_add_once(seam_registry *registry, seam_object *object, seam_object *parent);
+
+/* Takes an object and its descendants out. Returns them as a list through `next`, children first. */
+seam_object *seam_registry_take(seam_registry *registry, const seam_kind *kind, uint64_t bits);
+/* The same for every object, newest first. It takes no lock: no other thread may be using the registry. */
+seam_object *seam_registry_take_all(seam_registry *registry);
+
+#endif

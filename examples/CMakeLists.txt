@@ -1,0 +1,1 @@
+include(../cmake/add_subfolders.cmake)

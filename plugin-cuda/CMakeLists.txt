@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c code/*.c compile/*.c copy/*.c sharing/*.c)
+add_library(cuseam-cuda MODULE ${sources})
+cuseam_configure_product(cuseam-cuda)
+target_include_directories(cuseam-cuda PRIVATE . $<TARGET_PROPERTY:cuseam::cuseam,INTERFACE_INCLUDE_DIRECTORIES>)
+cuseam_add_base(cuseam-cuda)
+target_include_directories(cuseam-cuda SYSTEM PRIVATE "${CUSEAM_CUDA_INCLUDE_DIR}")
+target_compile_definitions(cuseam-cuda PRIVATE "VENDOR_HEADER=\"vendor/cuda.h\"")
+set_target_properties(cuseam-cuda PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "$<1:${cuseam_build_root}/lib/cuseam>")

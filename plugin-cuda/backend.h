@@ -1,0 +1,69 @@
+/* The plugin's state for an instance and for a device, and the context scope around each driver call. */
+#ifndef BACKEND_H
+#define BACKEND_H
+
+#include "base/bits.h"
+#include "driver.h"
+
+#include <cuseam/plugin.h>
+#include <stdatomic.h>
+
+struct cuseam_backend {
+    const cuseam_instance_options *options;
+    driver cu;
+    struct compilers *compilers; /* see compile/compile.h */
+};
+
+typedef struct cuseam_backend_device {
+    const driver *cu;
+    CUcontext context;
+    CUdevice device;
+    int ordinal;
+    const cuseam_instance_options *options;
+    cuseam_device_info info;
+    _Atomic uint64_t peers_tried; /* a bit for each ordinal */
+    _Atomic(struct peer *) peers;
+    struct gather *gather;   /* see copy/copy.h */
+    struct staging *staging; /* likewise */
+} gpu;
+
+/* 0 if the driver does not know the attribute. */
+int device_number(const driver *cu, CUdevice device, CUdevice_attribute attribute);
+
+static inline bool has_native(const gpu *device, cuseam_feature feature) {
+    return (device->info.native_features >> feature) & 1;
+}
+
+/* Makes the device's context current, unless it is already. */
+static inline cuseam_status scope_enter(const gpu *device, bool *pushed) {
+    CUcontext current = NULL;
+    *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context;
+    return *pushed ? CU(device->cu, context_push, device->context) : CUSEAM_OK;
+}
+
+void scope_pop(const gpu *device);
+
+/* Restores the caller's context and returns `status`. */
+static inline cuseam_status scope_leave(const gpu *device, bool pushed, cuseam_status status) {
+    if (pushed) scope_pop(device);
+    return status;
+}
+
+/* Returns the status of `work`, which runs with the device's context current. */
+#define RETURN_IN_CONTEXT(device, work)                                                                      \
+    do {                                                                                                     \
+        bool pushed_;                                                                                        \
+        CUSEAM_TRY(scope_enter(device, &pushed_));                                                           \
+        return scope_leave(device, pushed_, work);                                                           \
+    } while (0)
+
+/* Handles as the driver takes them. */
+static inline CUdeviceptr native_pointer(OpaqueCUdeviceptr pointer) {
+    return (CUdeviceptr)SEAM_BITS(pointer);
+}
+
+static inline CUstream native_stream(OpaqueCUstream stream) {
+    return SEAM_POINTER(stream);
+}
+
+#endif

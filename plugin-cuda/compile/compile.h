@@ -1,0 +1,14 @@
+/* The slots that compile and cache. They touch no driver. */
+#ifndef COMPILE_H
+#define COMPILE_H
+
+#include "backend.h"
+
+/* Sets up cuseam_backend::compilers. It searches and loads nothing. */
+cuseam_status compilers_create(cuseam_backend *backend);
+void compilers_destroy(cuseam_backend *backend);
+
+/* Fills in the table's slots from `compiles_for` to `cache_clear`. */
+void compile_slots(cuseam_plugin_table *table);
+
+#endif

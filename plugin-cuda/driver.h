@@ -1,0 +1,42 @@
+/* The driver: its function table, its loading, and its results as statuses. */
+#ifndef DRIVER_H
+#define DRIVER_H
+
+#include "base/message.h"
+#include "base/os/library.h"
+#include "driver_functions.h"
+
+#include VENDOR_HEADER
+
+typedef struct driver {
+#define X(member, name, version, need, parameters) CUresult(*member) parameters;
+    DRIVER_FUNCTIONS(X)
+#undef X
+    CUresult (*lookup)(const char *, void **, int, cuuint64_t, CUdriverProcAddressQueryResult *);
+    seam_library *library; /* never unloaded */
+    char *path;
+    uint32_t version; /* after the instance's cap */
+} driver;
+
+/* Loads and initialises it. `cap` may be 0. The caller frees `path`, also after a failure. */
+cuseam_status driver_load(driver *cu, uint32_t cap);
+
+/* Null if the driver, or the cap, has no such function at `version`. */
+cuseam_native_function driver_find(const driver *cu, const char *name, uint32_t version);
+
+/* Sets the message for a failed call and returns its status. `call` is the function's name. */
+cuseam_status driver_failed(const driver *cu, CUresult result, const char *call);
+
+/* Each function's name, as driver_name_MEMBER. */
+#define X(member, name, version, need, parameters) extern const char driver_name_##member[];
+DRIVER_FUNCTIONS(X)
+#undef X
+
+static inline cuseam_status driver_check(const driver *cu, CUresult result, const char *call) {
+    return result == CUDA_SUCCESS ? CUSEAM_OK : driver_failed(cu, result, call);
+}
+
+/* Calls a driver function and yields a status. */
+#define CU(cu, member, ...) driver_check(cu, (cu)->member(__VA_ARGS__), driver_name_##member)
+
+#endif

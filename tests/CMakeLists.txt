@@ -1,0 +1,18 @@
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  pkg_check_modules(criterion QUIET IMPORTED_TARGET criterion)
+endif()
+if(NOT criterion_FOUND)
+  message(STATUS "cuseam: the tests are skipped, because Criterion was not found (./dev test installs it)")
+  return()
+endif()
+
+# Builds bin/test-NAME. It finds all that it needs relative to itself, so the build tree can be copied to
+# a machine with a GPU. The caller registers it with add_test, once for each environment.
+function(cuseam_add_suite name)
+  add_executable(test-${name} ${ARGN})
+  cuseam_configure_target(test-${name})
+  target_link_libraries(test-${name} PRIVATE cuseam-test-support)
+endfunction()
+
+include(../cmake/add_subfolders.cmake)

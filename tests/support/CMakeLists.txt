@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(cuseam-test-support STATIC ${sources})
+cuseam_configure_target(cuseam-test-support)
+cuseam_add_base(cuseam-test-support)
+target_include_directories(cuseam-test-support PUBLIC . .. "${PROJECT_SOURCE_DIR}/core")
+target_link_libraries(cuseam-test-support PUBLIC cuseam::cuseam PkgConfig::criterion)
