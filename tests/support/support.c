@@ -4,6 +4,9 @@
 #include "base/os/library.h"
 #include "base/text.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 cuseam_instance *instance;
 cuseam_device *device;
 
@@ -45,6 +48,35 @@ void test_require(cuseam_feature feature) {
     OK(cuseam_device_feature(device, feature, &support));
     if (support == CUSEAM_SUPPORT_ABSENT)
         cr_skip_test("device \"%s\" lacks %s", test_selector(), keys[feature]);
+}
+
+void test_set_environment(const char *name, const char *value) {
+    cr_assert((value ? setenv(name, value, 1) : unsetenv(name)) == 0);
+}
+
+void test_use_fake(const char *version, const char *settings) {
+    char relative[64];
+    snprintf(relative, sizeof relative, "lib/fake/cuda-%s/libcuda.so.1", version);
+    test_set_environment("CUSEAM_DRIVER", test_build_path(relative));
+    test_set_environment(FAKE_SETTINGS_VARIABLE, settings);
+    test_set_environment("CUSEAM_TEST_DEVICE", "cuda");
+}
+
+const fake_control *test_fake(void) {
+    const char *path = getenv("CUSEAM_DRIVER");
+    seam_library *library;
+    if (!path || seam_library_open(path, &library) != CUSEAM_OK) return NULL;
+    const fake_control_getter get = (fake_control_getter)seam_library_function(library, FAKE_CONTROL_SYMBOL);
+    const fake_control *control = get ? get() : NULL;
+    /* A fake stays loaded, so that its counts last. */
+    if (control) {
+        static seam_library *kept;
+        if (kept) seam_library_close(kept);
+        kept = library;
+    } else {
+        seam_library_close(library);
+    }
+    return control;
 }
 
 const char *test_build_path(const char *relative) {

@@ -2,6 +2,8 @@
 #ifndef TEST_SUPPORT_H
 #define TEST_SUPPORT_H
 
+#include "fake/control.h"
+
 #include <criterion/criterion.h>
 #include <cuseam/cuseam.h>
 
@@ -24,6 +26,16 @@ cuseam_instance_options test_options(void);
 
 /* Skips the test, saying why, if the device lacks the feature. */
 void test_require(cuseam_feature feature);
+
+/* Makes this process, and those that it starts, use a fake driver: `version` is as "13.0", and `settings`
+   is for CUSEAM_FAKE (fake/control.h). Call it before anything loads the driver. It selects "cuda". */
+void test_use_fake(const char *version, const char *settings);
+
+/* The controls of the driver that CUSEAM_DRIVER names, or null if that is no fake. */
+const fake_control *test_fake(void);
+
+/* A null `value` removes the variable. */
+void test_set_environment(const char *name, const char *value);
 
 /* A path below the build tree, such as "lib/cuseam". The text lasts as long as the process. */
 const char *test_build_path(const char *relative);

@@ -1,0 +1,70 @@
+/* How tests steer the fake driver. This header needs no SDK.
+
+   The build has lib/fake/cuda-VERSION/libcuda.so.1 for 11.8, 12.0, 12.2, 12.4, 12.8, 13.0 and future, and
+   lib/fake/cuda-stub/libcuda.so. Point CUSEAM_DRIVER at one, or call test_use_fake (support.h).
+
+   CUSEAM_FAKE holds settings, apart by spaces or commas, and is read at the first call of the driver:
+
+   gpus=N         N devices, up to 8 (default 1); with 0, cuInit gives NO_DEVICE
+   no_peers       the devices cannot reach each other's memory
+   mig            the devices are instances of one GPU: one PCI address, no peers
+   uuid=HEX       the first device's UUID, 32 digits (dashes are skipped); uuid=0 makes every UUID zero
+   cc=N           the compute capability, as 90 (the default) or 75
+   memory=N       each device's memory in MiB (default 4096)
+   no_vmm         no virtual memory management
+   no_pools       no stream-ordered allocation
+   no_concurrent  no concurrent managed access
+   refuse_handles claims the OS handle type and then refuses it
+   hide=NAME      lookup does not find cuNAME; hide=NAME@VERSION hides just that signature; may be repeated
+   init=CODE      cuInit gives CODE, such as 803, 804 or 100
+   defer          work never runs inside the call that queues it, and runs late unless someone waits for it
+   any_handle     external imports take what is not the fake's own descriptor, backed by private memory
+
+   External memory is shared memory from seam_shared_memory_create, or the fake's own exportable memory. An
+   external semaphore is such memory too, whose first 8 bytes are the value (0 or 1 for a binary one).
+
+   A violation is a call that a real driver may punish with a crash, a hang or wrong data: a wrong
+   signature, no current context, an unknown handle, a range outside an allocation, a synchronize during
+   capture, a first launch of a kernel that is not loaded. It is printed and counted, and test_close fails
+   on it. */
+#ifndef FAKE_CONTROL_H
+#define FAKE_CONTROL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define FAKE_SETTINGS_VARIABLE "CUSEAM_FAKE"
+
+/* Names are as in "cuMemAlloc", without a suffix such as _v2. */
+typedef struct fake_control {
+    /* Calls so far. Null counts all, lookups too. "cuMemAdvise@12020" counts one signature of a name. */
+    uint64_t (*calls)(const char *name);
+
+    /* Makes the `nth` call from now (1 is the next) of `name` give `code` and do nothing; with `from_then_on`
+       all later ones too. An `nth` of 0 ends it. A null name means any function but those that cannot fail
+       on a live driver: the names of errors, cuCtxGetCurrent, cuCtxPopCurrent and the capture mode. */
+    void (*fail)(const char *name, uint64_t nth, int code, bool from_then_on);
+    /* How many calls have been made to fail since the last `fail`, and the name of the first (or ""). */
+    uint64_t (*failures)(void);
+    const char *(*first_failure)(void);
+
+    /* Driver objects alive. Null counts all. The kinds are "context" (each retain), "memory", "block",
+       "reservation", "stream", "event", "graph", "module", "external", "image", "view", "semaphore". */
+    uint64_t (*live)(const char *kind);
+
+    /* Gives the count since the last call and starts again at 0. `first` gets the first one's text. */
+    uint64_t (*take_violations)(char first[256]);
+
+    /* Ruins every context, as an illegal access does. */
+    void (*lose_device)(void);
+
+    /* From now on every call gives DEINITIALIZED. The fake does this by itself in an atexit handler that it
+       adds in cuInit, so a handler that was added earlier meets a driver that has shut down. */
+    void (*shut_down)(void);
+} fake_control;
+
+/* The fake exports `const fake_control *fake_driver_control(void)`. Suites use test_fake (support.h). */
+#define FAKE_CONTROL_SYMBOL "fake_driver_control"
+typedef const fake_control *(*fake_control_getter)(void);
+
+#endif
