@@ -1,0 +1,11 @@
+/* A batch by the driver's own means: its batch call in either signature, or single copies. */
+#ifndef COPY_DRIVER_BATCH_H
+#define COPY_DRIVER_BATCH_H
+
+#include "backend.h"
+
+/* Queues those of the ranges that have at least `least_size` bytes, which is not 0. */
+cuseam_status driver_batch_queue(const driver *cu, const cuseam_copy_range *ranges, size_t count,
+                                 uint64_t least_size, CUstream stream, bool capturing);
+
+#endif
