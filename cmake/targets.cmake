@@ -1,6 +1,18 @@
 # What every target of this project shares. Nothing here changes a parent project's settings.
-include_guard(GLOBAL)
-include(GNUInstallDirs)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+# GNUInstallDirs would put its choices into a parent's cache, so its variables are only honoured.
+if(NOT CMAKE_INSTALL_LIBDIR)
+  set(CMAKE_INSTALL_LIBDIR lib)
+endif()
+if(NOT CMAKE_INSTALL_BINDIR)
+  set(CMAKE_INSTALL_BINDIR bin)
+endif()
+if(NOT CMAKE_INSTALL_INCLUDEDIR)
+  set(CMAKE_INSTALL_INCLUDEDIR include)
+endif()
 
 option(CUSEAM_WARNINGS_AS_ERRORS "Fail the build on a warning in cuseam's own source" OFF)
 
@@ -41,11 +53,23 @@ function(cuseam_add_base target)
     set(os win32)
   else()
     set(os posix)
-    set(THREADS_PREFER_PTHREAD_FLAG ON)
-    find_package(Threads REQUIRED)
-    target_link_libraries(${target} PRIVATE ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
+    target_link_libraries(${target} PRIVATE pthread ${CMAKE_DL_LIBS})
   endif()
   file(GLOB sources CONFIGURE_DEPENDS "${core}/base/*.c" "${core}/base/os/*.c" "${core}/base/os/${os}/*.c")
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE "${core}")
+endfunction()
+
+# Lets a shared library export only what the version script `map` lists, and leave no symbol undefined.
+function(cuseam_limit_exports target map)
+  if(WIN32)
+    return()
+  endif()
+  set(map "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${map}")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${map}")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${map}")
+  # clang leaves a sanitizer's run time to the program.
+  if(CUSEAM_WARNINGS_AS_ERRORS AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize" AND NOT CUSEAM_FUZZ)
+    target_link_options(${target} PRIVATE LINKER:-z,defs)
+  endif()
 endfunction()

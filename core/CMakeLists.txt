@@ -7,3 +7,25 @@ target_include_directories(cuseam PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include-public>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(cuseam PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} DEFINE_SYMBOL CUSEAM_BUILDING_SHARED)
+if(WIN32)
+  set_target_properties(cuseam PROPERTIES PREFIX "")
+endif()
+if(BUILD_SHARED_LIBS)
+  cuseam_limit_exports(cuseam core.map)
+endif()
+
+# The opt-in headers. Neither links an SDK's library, and cuseam::vulkan needs nothing of CUDA's.
+foreach(name native vulkan)
+  add_library(cuseam-${name} INTERFACE)
+  add_library(cuseam::${name} ALIAS cuseam-${name})
+  set_target_properties(cuseam-${name} PROPERTIES EXPORT_NAME ${name})
+  target_link_libraries(cuseam-${name} INTERFACE cuseam)
+  target_include_directories(cuseam-${name} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include-native>")
+endforeach()
+if(cuseam_cuda_headers_found)
+  target_include_directories(cuseam-native SYSTEM INTERFACE "$<BUILD_INTERFACE:${CUSEAM_CUDA_INCLUDE_DIR}>")
+endif()
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt")
+  add_subdirectory(cli)
+endif()

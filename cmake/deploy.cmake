@@ -1,0 +1,1 @@
+# Defines cuseam_deploy().
