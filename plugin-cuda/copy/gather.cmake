@@ -1,0 +1,10 @@
+# Embeds gather.ptx in a target as gather_ptx.inc, so that building the plugin needs no CUDA compiler.
+function(cuseam_embed_gather target)
+  set(source "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gather.ptx")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(READ "${source}" digits HEX)
+  string(REGEX REPLACE "(................................)" "\\1\n" digits "${digits}")
+  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${digits}")
+  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/generated/gather_ptx.inc" CONTENT "${bytes}\n")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+endfunction()
