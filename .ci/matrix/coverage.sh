@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# The tests run at least 90% of the lines of the core, and of the plugin.
+# shellcheck source=.ci/common.sh
+source "$(dirname "$0")/../common.sh"
+
+provide gcovr || skip "gcovr is missing"
+build_preset coverage
+tree=$build/coverage
+find "$tree" -name '*.gcda' -delete
+status=0
+run_ctest "$tree" || status=1
+gcovr --root "$root" --filter core/ --filter plugin-cuda/ -j "$jobs" --json "$tree/lines.json" "$tree"
+for part in core plugin-cuda; do
+    gcovr --root "$root" --add-tracefile "$tree/lines.json" --filter $part/ --fail-under-line 90 \
+        --output "$tree/$part.txt" || status=1
+    say "$part: $(awk '/^TOTAL/ { print $3 " of " $2 " lines, " $4 }' "$tree/$part.txt"); see build/coverage/$part.txt"
+done
+exit $status
