@@ -88,7 +88,7 @@ run_steps() {
     return $status
 }
 
-# Builds TARGETS, or everything, in build/. Warnings are errors in CI, and once ./dev lint has asked for that.
+# build_main TARGET...: builds in build/. Warnings are errors in CI, and once ./dev lint has asked for that.
 build_main() {
     local options=(-DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCUSEAM_BUILD_TESTS=ON -DCUSEAM_BUILD_EXAMPLES=ON)
     need_compiler
@@ -101,14 +101,14 @@ build_main() {
     [[ -f $build/CMakeCache.txt ]] || options+=(-G Ninja)
     if in_ci || [[ -n ${warnings_as_errors:-} ]]; then options+=(-DCUSEAM_WARNINGS_AS_ERRORS=ON); fi
     cmake -S "$root" -B "$build" "${options[@]}" | sed -n 's/^-- cuseam: /== /p'
-    say "building ${*:-everything} in build/"
-    quietly cmake --build "$build" --target "${@:-all}"
+    say "building in build/: $*"
+    quietly cmake --build "$build" --target "$@"
 }
 
 # Builds the core, the command, the plugin and the tests, for the steps that share them.
 build_all() {
     need_test_packages
-    build_main
+    build_main all
     [[ -f $build/lib/cuseam/cuseam-cuda.so ]] || skip "the CUDA plugin was not built"
 }
 

@@ -18,6 +18,8 @@ else()
   set(plugin_destination lib/cuseam)
 endif()
 
+include(copy/gather.cmake)
+
 # Builds lib/cuseam/cuseam-VENDOR from the one source, vendor/VENDOR.h and the SDK headers in `include_dir`.
 function(cuseam_add_vendor_plugin vendor include_dir)
   if(NOT TARGET cuseam-xxhash)
@@ -27,6 +29,7 @@ function(cuseam_add_vendor_plugin vendor include_dir)
   file(GLOB sources CONFIGURE_DEPENDS *.c code/*.c compile/*.c copy/*.c sharing/*.c)
   add_library(${target} MODULE ${sources})
   cuseam_configure_product(${target})
+  cuseam_embed_gather(${target})
   target_include_directories(${target} PRIVATE . $<TARGET_PROPERTY:cuseam::cuseam,INTERFACE_INCLUDE_DIRECTORIES>)
   cuseam_add_base(${target})
   target_include_directories(${target} SYSTEM PRIVATE "${include_dir}")

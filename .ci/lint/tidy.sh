@@ -5,6 +5,6 @@ source "$(dirname "$0")/../common.sh"
 
 provide clang-tidy clang libclang-rt-dev || skip "clang-tidy is missing"
 need_test_packages
-warnings_as_errors=1 build_main
+warnings_as_errors=1 build_main all
 quietly cmake --preset fuzz -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 python3 .ci/tidy.py "$build" "$build/fuzz"
