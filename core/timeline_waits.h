@@ -15,8 +15,10 @@ cuseam_status seam_waits_replace(cuseam_device *device, seam_ordered *to, seam_o
 cuseam_status seam_waits_merge(cuseam_device *device, seam_ordered *to, seam_ordered *from);
 
 /* After the work is done: CUSEAM_ERROR_PEER_LOST if it followed a wait that was released and not met.
-   Null asks about all of the device's work. Calls no plugin, so a host function's thread may ask. */
+   Null asks about all of the device's work. */
 cuseam_status seam_waits_verdict(cuseam_device *device, seam_ordered *ordered);
+/* The same for a host function, which is told even if the timeline has been destroyed. Calls no plugin. */
+cuseam_status seam_waits_verdict_for_call(cuseam_device *device, seam_ordered *ordered);
 
 /* Frees the object's list. Calls no plugin, and is safe after a fork. */
 void seam_waits_drop(cuseam_device *device, seam_ordered *ordered);

@@ -5,6 +5,7 @@
  * Waits for values that it had reached still succeed. All others end within a second and report
  * `CUSEAM_ERROR_PEER_LOST`: a stream goes on, but syncs and queries of it, and of the events and streams
  * that follow it, fail until you destroy the timeline. Timelines that it signals later are lost too.
+ * Signals, sends and new waits for higher values fail at once on a lost timeline, and queue nothing.
  */
 #ifndef CUSEAM_TIMELINE_H
 #define CUSEAM_TIMELINE_H
@@ -25,7 +26,9 @@ CUSEAM_API cuseam_status cuseam_timeline_create(cuseam_device *device, cuseam_ti
 
 /** Destroys a timeline, after the signals that this device has queued on it. Stream waits that it has not
  * met are released as if the peer were lost; the call then fails with `CUSEAM_ERROR_PEER_LOST`, unless a
- * sync or query has reported that already. */
+ * sync or query has reported that already. A signal behind an unmet wait is given up once the value has
+ * stood still for a second, and the call fails. Like cuseam_free() it waits for the device's queued work,
+ * but not while a stream waits on another timeline. */
 CUSEAM_API cuseam_status cuseam_timeline_destroy(cuseam_device *device, cuseam_timeline *timeline);
 
 /** Reads the value. For a lost timeline it stores the last true one and fails. */
@@ -41,7 +44,7 @@ CUSEAM_API cuseam_status cuseam_timeline_wait(cuseam_device *device, cuseam_time
                                               uint64_t value, uint64_t timeout_ns);
 
 /** Sets the value when `stream` gets here, after its earlier writes are visible. Signals must happen in
- * rising order. Not allowed under capture. */
+ * rising order: a timeline whose value falls is lost. Not allowed under capture. */
 CUSEAM_API cuseam_status cuseam_timeline_signal_async(cuseam_device *device, cuseam_timeline *timeline,
                                                       uint64_t value, OpaqueCUstream stream);
 

@@ -1,0 +1,107 @@
+/* What stands behind a timeline: a page that every process maps and that streams wait on and write.
+
+   A stream's wait ends only when the word rises, so a lost timeline's waits are released by writing a value
+   above all true ones. Before that the last true value is fixed, and whoever asks afterwards compares the
+   wait's value with that one. Peers can write anything to the page: what was once read from it is kept here,
+   and no loop ends only by its contents. */
+#ifndef SEAM_TIMELINE_COUNTER_H
+#define SEAM_TIMELINE_COUNTER_H
+
+#include "base/os/lifeline.h"
+#include "timeline_waits.h"
+
+/* Part of the message format, version 1. */
+typedef struct seam_timeline_page {
+    _Atomic uint64_t word;
+    uint64_t unused[15];
+    _Atomic uint64_t fate; /* 0, then SEAM_FATE_LOST and the last true value */
+} seam_timeline_page;
+
+#define SEAM_FATE_LOST (UINT64_C(1) << 63)
+
+/* One process that has the timeline. */
+typedef struct seam_peer {
+    seam_lifeline *lifeline;
+    struct seam_peer *next;
+} seam_peer;
+
+typedef _Atomic(struct seam_waits *) seam_wait_list;
+
+/* Outlives its handle while queued work may touch the page, and the page while a wait list names it. */
+typedef struct seam_counter {
+    struct seam_timelines *all;
+    seam_timeline_page *page;
+    cuseam_memory_info memory;
+    _Atomic(const char *) loss; /* the cause, or null; set under the mutex */
+
+    struct seam_counter *next, **link;
+    size_t references;
+    seam_peer *peers;
+    uint64_t reached;      /* the highest value that is known to be true */
+    uint64_t awaited;      /* the highest that a stream of this device was made to wait for */
+    uint64_t promised;     /* the highest that one was made to signal */
+    seam_wait_list behind; /* the waits that those signals follow */
+    uint64_t release_at;   /* when its waits may be released; 0 until the loss is passed on */
+    bool reported;         /* the program has been told of a released wait */
+    bool destroyed;
+    const void *reclaimer; /* marks the call that will release the page */
+} seam_counter;
+
+typedef struct seam_timelines {
+    cuseam_device *device;
+    seam_mutex mutex; /* guards every counter and wait list of the device */
+    seam_condition changed;
+    seam_counter *counters; /* those that have a page */
+    seam_thread watcher;
+    bool watching, stopping;
+} seam_timelines;
+
+/* timeline_counter.c. These take the mutex themselves. */
+
+/* Maps and registers the page, and has it watched. */
+cuseam_status seam_counter_create(cuseam_device *device, cuseam_os_handle page, seam_counter **counter);
+/* Lets queued signals happen and then loses the counter, or with null all of them. Returns whether
+   it gave up waiting for one. */
+bool seam_counters_end(seam_timelines *all, seam_counter *only);
+/* Releases the pages of destroyed counters, unless the wait for the device could block. */
+cuseam_status seam_counters_reclaim(seam_timelines *all);
+/* Null until the device's first timeline. */
+seam_timelines *seam_timelines_of(cuseam_device *device);
+/* One step of a host wait that began at `began_ns`. Now and then it asks the driver
+   whether the device is lost, since a signal that was queued on a lost device never comes. */
+void seam_counter_pause(cuseam_device *device, uint64_t began_ns, uint64_t *probed_ns);
+
+/* All that follow need the mutex held. */
+
+void seam_counter_unreference(seam_counter *counter);
+
+/* timeline_watcher.c */
+
+/* Brings `reached` and `loss` up to date with the page. */
+void seam_counter_observe(seam_counter *counter);
+void seam_counter_lose(seam_counter *counter, const char *cause);
+/* Returns whether one of the peers was still there. */
+bool seam_counter_drop_peers(seam_counter *counter);
+/* Looks for losses and passes them on, to the timelines that are signalled behind them and to the peers. */
+void seam_counters_settle(seam_timelines *all);
+/* The watcher thread, given the seam_timelines. */
+void seam_timelines_watch(void *timelines);
+
+/* timeline_waits.c */
+
+typedef struct seam_waits {
+    seam_counter *counter; /* a list names each only once */
+    uint64_t value;
+    seam_wait_list next;
+} seam_waits;
+
+/* Takes over `entry`, which is from malloc. */
+void seam_wait_list_add(seam_wait_list *list, seam_waits *entry);
+cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from);
+/* Drops the waits that are met, and returns one that never will be, or null. */
+seam_waits *seam_wait_list_check(seam_wait_list *list);
+void seam_wait_list_clear(seam_wait_list *list);
+/* CUSEAM_ERROR_PEER_LOST, with the message for a wait for `value`. */
+cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value);
+
+#endif
