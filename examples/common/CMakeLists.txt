@@ -1,0 +1,17 @@
+if(WIN32)
+  set(os win32)
+else()
+  set(os posix)
+endif()
+add_library(cuseam-example-common STATIC picture.c system_${os}.c)
+cuseam_configure_target(cuseam-example-common)
+target_include_directories(cuseam-example-common PUBLIC .)
+
+# The header is portable, so the build machine's serves a cross build too.
+find_path(CUSEAM_STB_INCLUDE_DIR stb_image_write.h PATHS /usr/include/stb PATH_SUFFIXES stb CMAKE_FIND_ROOT_PATH_BOTH)
+if(CUSEAM_STB_INCLUDE_DIR)
+  target_include_directories(cuseam-example-common SYSTEM PRIVATE "${CUSEAM_STB_INCLUDE_DIR}")
+  target_compile_definitions(cuseam-example-common PRIVATE EXAMPLE_HAS_STB)
+else()
+  message(STATUS "cuseam: the examples will save no PNG, because stb_image_write.h was not found")
+endif()
