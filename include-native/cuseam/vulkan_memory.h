@@ -1,0 +1,104 @@
+/** @file
+ * The Vulkan memory behind shared buffers and images. Include `cuseam/vulkan.h`.
+ */
+#ifndef CUSEAM_VULKAN_MEMORY_H
+#define CUSEAM_VULKAN_MEMORY_H
+
+#include <cuseam/vulkan_device.h>
+
+CUSEAM_BEGIN_C_
+
+/** Memory that you allocated with a `VkExportMemoryAllocateInfo` for #CUSEAM_VULKAN_MEMORY_HANDLE_TYPE. */
+typedef struct cuseam_vulkan_allocation {
+    VkDeviceMemory memory; /**< Stays yours. */
+    VkDeviceSize size;     /**< Its whole `allocationSize`, not the part that a buffer or an image takes. */
+    uint32_t flags;        /**< `CUSEAM_EXTERNAL_DEDICATED` if it had a `VkMemoryDedicatedAllocateInfo`. */
+} cuseam_vulkan_allocation;
+
+/** Imports a whole allocation, from which cuseam_external_memory_map_buffer() and
+ * cuseam_external_memory_map_image() then map any number of parts. Release it with
+ * cuseam_external_memory_destroy(). On Windows, Vulkan exports an allocation only once. */
+static inline cuseam_status cuseam_vulkan_memory_share(const cuseam_vulkan *vulkan,
+                                                       const cuseam_vulkan_allocation *allocation,
+                                                       OpaqueCUexternalMemory *external) {
+    CUSEAM_VULKAN_OUTPUT_(external);
+    CUSEAM_VULKAN_ENTER_MEMORY_(vulkan);
+    CUSEAM_VULKAN_NOT_NULL_(allocation);
+    CUSEAM_VULKAN_NOT_NULL_(allocation->memory);
+    CUSEAM_VULKAN_STRUCT_(cuseam_vulkan_memory_export_, request, CUSEAM_VULKAN_MEMORY_EXPORT_);
+    request.memory = allocation->memory;
+    request.handleType = CUSEAM_VULKAN_MEMORY_HANDLE_TYPE;
+    cuseam_vulkan_handle_ handle = (cuseam_vulkan_handle_)(intptr_t)CUSEAM_OS_HANDLE_NONE;
+    CUSEAM_TRY(cuseam_vulkan_status(vulkan->vk_.export_memory(vulkan->desc.device, &request, &handle),
+                                    "Vulkan's export of the memory, which must have been made exportable,"));
+    cuseam_external_memory_desc desc;
+    CUSEAM_VULKAN_ZERO_(desc);
+    desc.struct_size = sizeof desc;
+    desc.handle = (intptr_t)handle;
+    desc.allocation_size = allocation->size;
+    desc.device_uuid = &vulkan->uuid;
+    desc.flags = allocation->flags;
+    const cuseam_status status = cuseam_external_memory_import(vulkan->device, &desc, external);
+    cuseam_os_handle_close(&desc.handle);
+    return status;
+}
+
+/** @cond INTERNAL */
+/* A struct may be in a chain only once. */
+static inline cuseam_status cuseam_vulkan_check_chain_(const void *chain, VkStructureType ours) {
+    VkBaseInStructure link;
+    for (; chain; chain = link.pNext) {
+        memcpy(&link, chain, sizeof link);
+        if (link.sType == ours)
+            return CUSEAM_VULKAN_FAIL_(CUSEAM_ERROR_INVALID_ARGUMENT,
+                                       "`pNext` has an external-memory struct; leave that to cuseam");
+    }
+    return CUSEAM_OK;
+}
+
+/* Vulkan lists plainer and faster types first, so the first that fits is the best. */
+static inline cuseam_status cuseam_vulkan_allocate_(const cuseam_vulkan *vulkan, const void *chain,
+                                                    const VkMemoryRequirements *needs, bool on_host,
+                                                    VkDeviceMemory *memory) {
+    const VkMemoryPropertyFlags wanted =
+        on_host ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    VkPhysicalDeviceMemoryProperties types;
+    vulkan->vk_.memory_types(vulkan->desc.physical_device, &types);
+    for (uint32_t i = 0; i < types.memoryTypeCount; i++) {
+        if (!(needs->memoryTypeBits >> i & 1) || !(types.memoryTypes[i].propertyFlags & wanted)) continue;
+        const VkDeviceSize heap_size = types.memoryHeaps[types.memoryTypes[i].heapIndex].size;
+        if (needs->size > heap_size)
+            CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_OUT_OF_MEMORY,
+                                       "%llu bytes are more than Vulkan's heap of %llu",
+                                       (unsigned long long)needs->size, (unsigned long long)heap_size);
+        const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, chain, needs->size, i};
+        VkDeviceMemory made = VK_NULL_HANDLE;
+        CUSEAM_TRY(cuseam_vulkan_status(
+            vulkan->vk_.allocate_memory(vulkan->desc.device, &info, vulkan->desc.allocator, &made),
+            "vkAllocateMemory"));
+        *memory = made;
+        return CUSEAM_OK;
+    }
+    CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_UNSUPPORTED,
+                               "Vulkan has no %s memory type for this shared object",
+                               on_host ? "host-visible" : "device-local");
+}
+
+/* Dedicated memory is always allowed, and some drivers export no other kind. `chain` may be null. */
+static inline cuseam_status cuseam_vulkan_allocate_dedicated_(const cuseam_vulkan *vulkan, VkBuffer buffer,
+                                                              VkImage image, const void *chain,
+                                                              const VkMemoryRequirements *needs,
+                                                              cuseam_vulkan_allocation *allocation) {
+    const VkMemoryDedicatedAllocateInfo dedicated = {VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, chain,
+                                                     image, buffer};
+    const VkExportMemoryAllocateInfo exportable = {VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, &dedicated,
+                                                   CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
+    allocation->memory = VK_NULL_HANDLE;
+    allocation->size = needs->size;
+    allocation->flags = CUSEAM_EXTERNAL_DEDICATED;
+    return cuseam_vulkan_allocate_(vulkan, &exportable, needs, false, &allocation->memory);
+}
+/** @endcond */
+
+CUSEAM_END_C_
+#endif
