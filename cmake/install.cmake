@@ -16,8 +16,12 @@ install(DIRECTORY include-public/ include-native/ DESTINATION "${CMAKE_INSTALL_I
 install(EXPORT cuseam-targets NAMESPACE cuseam:: DESTINATION "${package_dir}" COMPONENT dev)
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/cuseam-config-version.cmake"
   VERSION ${PROJECT_VERSION} COMPATIBILITY SameMajorVersion)
-install(FILES cmake/cuseam-config.cmake "${PROJECT_BINARY_DIR}/package/cuseam-config-version.cmake"
-  cmake/find_cuda_headers.cmake cmake/deploy.cmake DESTINATION "${package_dir}" COMPONENT dev)
+cuseam_get_plugin_destination(plugin_destination)
+file(RELATIVE_PATH package_to_plugins "/${package_dir}" "/${plugin_destination}")
+configure_file(cmake/cuseam-config.cmake.in package/cuseam-config.cmake @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/package/cuseam-config.cmake"
+  "${PROJECT_BINARY_DIR}/package/cuseam-config-version.cmake"
+  cmake/find_cuda_headers.cmake cmake/deploy.cmake cmake/deploy_copy.cmake DESTINATION "${package_dir}" COMPONENT dev)
 
 file(RELATIVE_PATH pc_to_prefix "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" "/")
 string(REGEX REPLACE "/$" "" pc_to_prefix "${pc_to_prefix}")

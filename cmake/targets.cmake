@@ -73,3 +73,13 @@ function(cuseam_limit_exports target map)
     target_link_options(${target} PRIVATE LINKER:-z,defs)
   endif()
 endfunction()
+
+# The core looks for plugins below its own folder, or in ../lib/cuseam if its code is in bin/.
+function(cuseam_get_plugin_destination result)
+  get_target_property(core_type cuseam::cuseam TYPE)
+  if(core_type STREQUAL "SHARED_LIBRARY" AND NOT WIN32)
+    set(${result} "${CMAKE_INSTALL_LIBDIR}/cuseam" PARENT_SCOPE)
+  else()
+    set(${result} lib/cuseam PARENT_SCOPE)
+  endif()
+endfunction()

@@ -10,14 +10,6 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   option(CUSEAM_BUILD_PLUGIN_CUDA "Build the CUDA plugin" ON)
 endif()
 
-# The core looks for plugins below its own folder, or in ../lib/cuseam if its code is in bin/.
-get_target_property(core_type cuseam::cuseam TYPE)
-if(core_type STREQUAL "SHARED_LIBRARY" AND NOT WIN32)
-  set(plugin_destination "${CMAKE_INSTALL_LIBDIR}/cuseam")
-else()
-  set(plugin_destination lib/cuseam)
-endif()
-
 include(copy/gather.cmake)
 
 # Builds lib/cuseam/cuseam-VENDOR from the one source, vendor/VENDOR.h and the SDK headers in `include_dir`.
@@ -40,7 +32,8 @@ function(cuseam_add_vendor_plugin vendor include_dir)
   cuseam_limit_exports(${target} plugin.map)
   set_property(GLOBAL APPEND PROPERTY CUSEAM_PLUGIN_VENDORS ${vendor})
   if(CUSEAM_INSTALL)
-    install(TARGETS ${target} LIBRARY DESTINATION "${plugin_destination}" COMPONENT ${vendor})
+    cuseam_get_plugin_destination(destination)
+    install(TARGETS ${target} LIBRARY DESTINATION "${destination}" COMPONENT ${vendor})
   endif()
 endfunction()
 

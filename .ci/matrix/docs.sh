@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# No public name is undocumented, and the code in the manual compiles.
+# shellcheck source=.ci/common.sh
+source "$(dirname "$0")/../common.sh"
+
+need_test_packages
+provide doxygen || skip "Doxygen is missing"
+provide_cuda || skip "there are no CUDA headers"
+status=0
+./dev docs || status=1
+sources '*.md'
+python3 tests/docs/compile_blocks.py "$CUDAToolkit_ROOT/include" "${files[@]}" || status=1
+exit $status

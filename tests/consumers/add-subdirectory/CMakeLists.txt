@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES C)
+
+# Every variable, cache entry and directory setting that is not cuseam's own, as NAME=VALUE.
+function(list_settings result)
+  get_directory_property(names VARIABLES)
+  list(FILTER names EXCLUDE REGEX "^(CUSEAM_|cuseam_|ARG|CMAKE_CURRENT_FUNCTION|CMAKE_MATCH_|before$|result$)")
+  foreach(name IN LISTS names)
+    list(APPEND settings "${name}=${${name}}")
+  endforeach()
+  foreach(name COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_OPTIONS)
+    get_directory_property(value ${name})
+    list(APPEND settings "${name}=${value}")
+  endforeach()
+  set(${result} "${settings}" PARENT_SCOPE)
+endfunction()
+
+list_settings(before)
+add_subdirectory("${CHECKOUT}" third-party/cuseam)
+list_settings(after)
+if(NOT before STREQUAL after)
+  list(REMOVE_ITEM after ${before})
+  message(FATAL_ERROR "cuseam changed its parent's settings: ${after}")
+endif()
+
+add_executable(app ../app.c)
+target_link_libraries(app PRIVATE cuseam::cuseam)
+cuseam_deploy(app)

@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.21)
+project(app LANGUAGES C)
+
+find_package(cuseam REQUIRED)
+add_executable(app ../app.c)
+target_link_libraries(app PRIVATE cuseam::cuseam)
+install(TARGETS app DESTINATION bin)
+if(WITH_NVRTC)
+  cuseam_deploy(app INSTALL NVRTC)
+else()
+  cuseam_deploy(app INSTALL)
+endif()
