@@ -38,11 +38,15 @@ struct cuseam_device {
     struct seam_plugin *plugin;
     cuseam_device_info info;
     cuseam_device *next;
+    atomic_bool closing;
+    _Atomic uint64_t closed_ns; /* 0 until the block may be used again */
 
     seam_mutex mutex; /* guards what follows; never held across a plugin call */
     seam_condition changed;
-    uint32_t captures, idle_waits; /* the two exclude each other: a wait for idle would ruin a capture */
-    seam_object *deferred;         /* releases that wait for the captures to end */
+    /* The two exclude each other, because a wait for idle would ruin a capture. */
+    atomic_uint captures;
+    unsigned idle_waits;
+    seam_object *deferred, **deferred_tail; /* releases that wait for the captures to end */
     struct seam_host_call *host_calls;
     struct seam_timelines *timelines;
     char first_cause[512]; /* of the loss */
@@ -61,6 +65,13 @@ cuseam_status seam_device_refuse(cuseam_device *device, const char *call);
 #define SEAM_ENTER(device)                                                                                   \
     do {                                                                                                     \
         if (!(device) || (device)->state != SEAM_DEVICE_OPEN || seam_forked(device) || seam_callback_depth)  \
+            return seam_device_refuse(device, __func__);                                                     \
+    } while (0)
+
+/* The same for a call that works on a lost device too. */
+#define SEAM_ENTER_EVEN_IF_LOST(device)                                                                      \
+    do {                                                                                                     \
+        if (!(device) || (device)->state == SEAM_DEVICE_CLOSED || seam_callback_depth)                       \
             return seam_device_refuse(device, __func__);                                                     \
     } while (0)
 
@@ -83,6 +94,7 @@ static inline cuseam_status seam_slot_result(cuseam_device *device, cuseam_statu
 #define SEAM_CALL_RELEASE(device, slot, ...)                                                                 \
     (seam_forked(device) ? CUSEAM_OK : SEAM_CALL(device, slot, __VA_ARGS__))
 
+cuseam_support seam_device_support(const cuseam_device *device, cuseam_feature feature);
 /* Fails with CUSEAM_ERROR_UNSUPPORTED if the feature is absent. */
 cuseam_status seam_device_require(const cuseam_device *device, cuseam_feature feature);
 /* Fails with CUSEAM_ERROR_WRONG_DEVICE unless `uuid` is the device's. `what` is "memory" or the like. */

@@ -15,9 +15,39 @@ seam_memory *seam_memory_new(cuseam_memory_kind kind, uint64_t size);
 /* Registers it once `info.base` is set, and returns that. `parent` may be null. */
 OpaqueCUdeviceptr seam_memory_add(cuseam_device *device, seam_memory *memory, seam_object *parent);
 
+/* Its first half, for a record that is added in another way. */
+void seam_memory_set_span(seam_memory *memory);
+/* Ends an allocation whose slot gave `status`: adds the record or frees it. */
+cuseam_status seam_memory_keep(cuseam_device *device, seam_memory *record, cuseam_status status,
+                               OpaqueCUdeviceptr *memory);
+
 /* Checks that a range lies in memory that the device can use, cuseam's or not, and gives its
    CUSEAM_PLACE_ bits. `what` is "destination" or the like. `size` is not 0. */
 cuseam_status seam_memory_check(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
                                 const char *what, uint32_t *places);
+
+/* Inside a read section: whether the range lies in one of the device's own allocations. */
+static inline bool seam_memory_owned(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size) {
+    const seam_span *span = seam_registry_find_span(&device->registry, SEAM_BITS(pointer));
+    return span && size <= span->range.address + span->range.size - SEAM_BITS(pointer);
+}
+
+/* Answers about other libraries' memory, kept for one call only: it may be freed at any time. Start it
+   as {0}. */
+typedef struct seam_extent_cache {
+    cuseam_plugin_extent extents[8];
+    unsigned stored;
+} seam_extent_cache;
+
+/* As seam_memory_check, but gives an extent that covers the range. `cache` may be null. */
+cuseam_status seam_memory_locate(cuseam_device *device, uint64_t address, uint64_t size, const char *what,
+                                 seam_extent_cache *cache, cuseam_plugin_extent *extent);
+
+cuseam_status seam_check_size(uint64_t size, const char *call);
+cuseam_status seam_check_location(cuseam_location location);
+
+/* Gives the allocation that begins at `pointer` and is of this kind, which `maker` makes. */
+cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, cuseam_memory_kind kind,
+                              const char *maker, seam_memory **memory);
 
 #endif

@@ -8,6 +8,11 @@
    the real thing, so that nothing can fail afterwards; then set `bits` and call seam_registry_add. */
 void *seam_object_new(const seam_kind *kind, size_t size);
 
+/* Ends a creation whose slot gave `status` and the handle `made`: adds the object and copies the handle to
+   the caller's `output`, or frees the object. */
+cuseam_status seam_object_keep(cuseam_device *device, seam_object *object, cuseam_status status,
+                               const unsigned char made[8], unsigned char output[8]);
+
 /* Sets the message for a handle that the device does not know. */
 void seam_object_unknown(const seam_kind *kind, uint64_t bits);
 
@@ -18,7 +23,11 @@ void *seam_object_get(cuseam_device *device, const seam_kind *kind, uint64_t bit
 cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, uint64_t bits,
                                   const char *call);
 
-/* Releases and frees a list from seam_registry_take. Each failure is logged and the first is kept. */
+/* Logs a failed step of a clean-up, and keeps the first. */
+void seam_clean_up_step(const cuseam_device *device, const char *what, cuseam_status status,
+                        seam_outcome *outcome);
+
+/* Releases and frees a list from seam_registry_take. */
 void seam_objects_release(cuseam_device *device, seam_object *list, seam_outcome *outcome);
 
 /* Waits for all of the device's work. Gives CUSEAM_ERROR_INVALID_STATE during a capture. */
@@ -26,6 +35,8 @@ cuseam_status seam_device_wait_idle(cuseam_device *device);
 
 /* Bracket a capture. The end of the last one runs the releases that were put off. */
 void seam_capture_opened(cuseam_device *device);
-void seam_capture_closed(cuseam_device *device);
+void seam_capture_closed(cuseam_device *device, seam_outcome *outcome);
+/* With the device's mutex held, or at close. */
+seam_object *seam_deferred_take(cuseam_device *device);
 
 #endif

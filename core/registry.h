@@ -31,6 +31,7 @@ struct seam_object {
     const seam_kind *kind;
     uint64_t bits;
     bool borrowed; /* its owner is elsewhere, so nothing waits for it and its bits may be reused */
+    bool stale;    /* its bits now name a newer object, so no lookup finds it */
     seam_object *parent, *children; /* children go first when their parent is destroyed */
     seam_object *next, *previous;   /* siblings, newest first */
     seam_object *next_in_bucket;
@@ -109,7 +110,8 @@ static inline seam_span *seam_registry_find_span(seam_registry *registry, uint64
 
 seam_object *seam_registry_get(seam_registry *registry, const seam_kind *kind, uint64_t bits);
 
-/* Adds an object that was just made; `parent` may be null. It cannot fail. */
+/* Adds an object that was just made; `parent` may be null. It cannot fail. An older object with the same
+   bits was destroyed behind our back, and from now on counts as borrowed and stale. */
 void seam_registry_add(seam_registry *registry, seam_object *object, seam_object *parent);
 /* Adds the object unless its kind and bits are known already, and returns the one that is in. */
 seam_object *seam_registry_add_once(seam_registry *registry, seam_object *object, seam_object *parent);

@@ -22,7 +22,6 @@ typedef struct cuseam_backend_device {
     const cuseam_instance_options *options;
     cuseam_device_info info;
     _Atomic uint64_t peers_tried; /* a bit for each ordinal */
-    _Atomic(struct peer *) peers;
     struct gather *gather;   /* see copy/copy.h */
     struct staging *staging; /* likewise */
 } gpu;

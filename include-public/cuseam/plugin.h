@@ -44,6 +44,8 @@ typedef struct cuseam_plugin_extent {
     uint32_t places;      /**< `CUSEAM_PLACE_` bits. */
     uint64_t address;     /**< The first byte. */
     uint64_t size;        /**< 0 if the pointer is in no allocation. */
+    /** If not 0, the end of the reserved addresses. Below it, a range may run on into the next extent. */
+    uint64_t reserved_end;
 } cuseam_plugin_extent;
 
 /** A checked batch with at least one copy that is not empty. */
@@ -146,7 +148,7 @@ typedef struct cuseam_plugin_table {
     /** As `memory_create`, for stream-ordered memory. */
     cuseam_status (*memory_create_async)(cuseam_backend_device *device, cuseam_memory_info *memory,
                                          OpaqueCUstream stream);
-    /** See cuseam_free_async(). */
+    /** See cuseam_free_async(). Where the feature is emulated the core waits and calls `memory_destroy`. */
     cuseam_status (*memory_destroy_async)(cuseam_backend_device *device, const cuseam_memory_info *memory,
                                           OpaqueCUstream stream);
     /** Looks up an address that the core does not know, such as another library's. */

@@ -1,0 +1,152 @@
+#include "memory.h"
+#include "stream.h"
+
+static cuseam_status refuse_overlap(uint64_t dst, uint64_t src, uint64_t size) {
+    return SEAM_INVALID("the %" PRIu64 " bytes at destination 0x%" PRIx64 " and source 0x%" PRIx64
+                        " overlap; copy through another buffer",
+                        size, dst, src);
+}
+
+static bool overlaps(uint64_t dst, uint64_t src, uint64_t size) {
+    return dst - src < size || src - dst < size;
+}
+
+/* Checks the stream and one range. The device's own memory takes one read section and no plugin call. */
+static inline cuseam_status check_range(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
+                                        const char *what, OpaqueCUstream stream, seam_stream **found) {
+    seam_reader *reader = seam_registry_read(&device->registry);
+    *found = seam_stream_find(device, stream);
+    const bool fine = size == 0 || seam_memory_owned(device, pointer, size);
+    seam_registry_read_end(reader);
+    if (!*found) return CUSEAM_ERROR_INVALID_HANDLE;
+    return fine ? CUSEAM_OK : seam_memory_check(device, pointer, size, what, NULL);
+}
+
+/* A graph would use the host pointer at each replay, long after the caller has it back. */
+static cuseam_status check_captured_host(cuseam_device *device, const void *host, uint64_t size,
+                                         OpaqueCUstream stream) {
+    bool capturing;
+    CUSEAM_TRY(seam_stream_capturing(device, stream, &capturing));
+    if (!capturing) return CUSEAM_OK;
+    const cuseam_status status =
+        seam_memory_check(device, cuseam_ptr_from_address((uintptr_t)host), size, "host memory", NULL);
+    if (status != CUSEAM_ERROR_INVALID_HANDLE) return status;
+    return SEAM_FAIL(CUSEAM_ERROR_INVALID_STATE,
+                     "a transfer with pageable host memory cannot be captured; use "
+                     "cuseam_alloc_pinned or cuseam_memory_register");
+}
+
+static inline cuseam_status check_transfer(cuseam_device *device, OpaqueCUdeviceptr pointer, const void *host,
+                                           uint64_t size, const char *what, OpaqueCUstream stream) {
+    seam_stream *found;
+    CUSEAM_TRY(check_range(device, pointer, size, what, stream, &found));
+    if (size == 0) return CUSEAM_OK;
+    if (!host) return SEAM_INVALID("the host pointer of a transfer of %" PRIu64 " bytes is null", size);
+    return seam_stream_may_be_captured(device, found) ? check_captured_host(device, host, size, stream)
+                                                      : CUSEAM_OK;
+}
+
+cuseam_status cuseam_upload(cuseam_device *device, OpaqueCUdeviceptr dst, const void *src, uint64_t size,
+                            OpaqueCUstream stream) {
+    SEAM_ENTER(device);
+    CUSEAM_TRY(check_transfer(device, dst, src, size, "destination", stream));
+    return size ? SEAM_CALL(device, upload, dst, src, size, stream) : CUSEAM_OK;
+}
+
+cuseam_status cuseam_download(cuseam_device *device, void *dst, OpaqueCUdeviceptr src, uint64_t size,
+                              OpaqueCUstream stream) {
+    SEAM_ENTER(device);
+    CUSEAM_TRY(check_transfer(device, src, dst, size, "source", stream));
+    return size ? SEAM_CALL(device, download, dst, src, size, stream) : CUSEAM_OK;
+}
+
+cuseam_status cuseam_copy(cuseam_device *device, OpaqueCUdeviceptr dst, OpaqueCUdeviceptr src, uint64_t size,
+                          OpaqueCUstream stream) {
+    SEAM_ENTER(device);
+    seam_reader *reader = seam_registry_read(&device->registry);
+    const bool stream_known = seam_stream_find(device, stream) != NULL;
+    const bool owned = seam_memory_owned(device, dst, size) && seam_memory_owned(device, src, size);
+    seam_registry_read_end(reader);
+    if (!stream_known) return CUSEAM_ERROR_INVALID_HANDLE;
+    if (size == 0) return CUSEAM_OK;
+    if (!owned) {
+        CUSEAM_TRY(seam_memory_check(device, dst, size, "destination", NULL));
+        CUSEAM_TRY(seam_memory_check(device, src, size, "source", NULL));
+    }
+    if (overlaps(SEAM_BITS(dst), SEAM_BITS(src), size))
+        return refuse_overlap(SEAM_BITS(dst), SEAM_BITS(src), size);
+    return SEAM_CALL(device, copy, dst, src, size, stream);
+}
+
+cuseam_status cuseam_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint32_t value, uint32_t value_size,
+                          uint64_t size, OpaqueCUstream stream) {
+    seam_stream *found;
+    SEAM_ENTER(device);
+    if (value_size != 1 && value_size != 2 && value_size != 4)
+        return SEAM_INVALID("cuseam_fill: value_size is %" PRIu32 ", but must be 1, 2 or 4", value_size);
+    if ((uint64_t)value >> (8 * value_size))
+        return SEAM_INVALID("cuseam_fill: the value 0x%" PRIx32 " does not fit in value_size %" PRIu32, value,
+                            value_size);
+    CUSEAM_TRY(check_range(device, dst, size, "destination", stream, &found));
+    if ((SEAM_BITS(dst) | size) % value_size != 0)
+        return SEAM_INVALID("cuseam_fill: the address 0x%" PRIx64 " and the size %" PRIu64
+                            " must be multiples of value_size %" PRIu32,
+                            SEAM_BITS(dst), size, value_size);
+    return size ? SEAM_CALL(device, fill, dst, value, value_size, size, stream) : CUSEAM_OK;
+}
+
+static inline bool covers(const cuseam_plugin_extent *extent, uint64_t address, uint64_t size) {
+    const uint64_t offset = address - extent->address;
+    return offset < extent->size && size <= extent->size - offset;
+}
+
+/* Most ranges lie in the same allocation as the one before, which costs two comparisons a side. On failure
+   `index` is the bad range's. */
+static cuseam_status check_batch(cuseam_device *device, cuseam_plugin_batch *batch, size_t *index) {
+    seam_extent_cache cache = {0};
+    cuseam_plugin_extent to = {0}, from = {0};
+    uint64_t total_size = 0, max_size = 0;
+    const cuseam_copy_range *ranges = batch->ranges;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const uint64_t dst = SEAM_BITS(ranges[i].dst), src = SEAM_BITS(ranges[i].src), size = ranges[i].size;
+        if (size == 0) continue;
+        if (!covers(&to, dst, size) || !covers(&from, src, size) || overlaps(dst, src, size)) {
+            *index = i;
+            if (!covers(&to, dst, size))
+                CUSEAM_TRY(seam_memory_locate(device, dst, size, "destination", &cache, &to));
+            if (!covers(&from, src, size))
+                CUSEAM_TRY(seam_memory_locate(device, src, size, "source", &cache, &from));
+            if (overlaps(dst, src, size)) return refuse_overlap(dst, src, size);
+            batch->dst_places |= to.places;
+            batch->src_places |= from.places;
+        }
+        total_size += size;
+        if (size > max_size) max_size = size;
+    }
+    batch->total_size = total_size;
+    batch->max_size = max_size;
+    return CUSEAM_OK;
+}
+
+cuseam_status cuseam_copy_batch(cuseam_device *device, const cuseam_copy_range *ranges, size_t count,
+                                OpaqueCUstream stream) {
+    SEAM_ENTER(device);
+    if (!seam_stream_get(device, stream)) return CUSEAM_ERROR_INVALID_HANDLE;
+    if (count == 0) return CUSEAM_OK;
+    SEAM_NOT_NULL(ranges);
+    if (count > CUSEAM_MAX_BATCH_COUNT)
+        return SEAM_FAIL(CUSEAM_ERROR_LIMIT, "a batch of %zu copies is past the limit of %d; split it", count,
+                         CUSEAM_MAX_BATCH_COUNT);
+
+    cuseam_plugin_batch batch = {.struct_size = sizeof batch, .ranges = ranges, .count = count};
+    size_t index = 0;
+    const cuseam_status status = check_batch(device, &batch, &index);
+    if (status != CUSEAM_OK)
+        return SEAM_FAIL(status, "batch range at index %zu: %s; nothing was copied", index, seam_message());
+    if (batch.max_size == 0) return CUSEAM_OK;
+    if (device->table->copy_batch) return SEAM_CALL(device, copy_batch, &batch, stream);
+
+    for (const cuseam_copy_range *range = ranges; range < ranges + count; range++)
+        if (range->size) CUSEAM_TRY(SEAM_CALL(device, copy, range->dst, range->src, range->size, stream));
+    return CUSEAM_OK;
+}

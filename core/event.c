@@ -1,0 +1,98 @@
+#include "stream.h"
+#include "timeline_waits.h"
+
+static cuseam_status release_event(cuseam_device *device, seam_object *object) {
+    OpaqueCUevent event;
+    SEAM_SET_BITS(event, object->bits);
+    seam_waits_drop(device, (seam_ordered *)object);
+    return object->borrowed ? CUSEAM_OK : SEAM_CALL_RELEASE(device, event_destroy, event);
+}
+
+static const seam_kind event_kind = {
+    .name = "event", .hint = "another library's needs cuseam_event_borrow", .release = release_event};
+
+cuseam_status cuseam_event_create(cuseam_device *device, const cuseam_event_options *options,
+                                  OpaqueCUevent *event) {
+    cuseam_event_options ours;
+    OpaqueCUevent made = {{0}};
+    SEAM_OUTPUT(event);
+    SEAM_ENTER(device);
+    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_event_options, flags, &ours, options));
+    CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_EVENT_NO_TIMING | CUSEAM_EVENT_BLOCKING,
+                                "cuseam_event_options.flags"));
+    seam_object *object = seam_object_new(&event_kind, sizeof(seam_ordered));
+    if (!object) return CUSEAM_ERROR_OUT_OF_MEMORY;
+    const cuseam_status status = SEAM_CALL(device, event_create, &ours, &made);
+    return seam_object_keep(device, object, status, made.bytes, event->bytes);
+}
+
+cuseam_status cuseam_event_borrow(cuseam_device *device, OpaqueCUevent event) {
+    SEAM_ENTER(device);
+    if (seam_registry_get(&device->registry, &event_kind, SEAM_BITS(event))) return CUSEAM_OK;
+    if (CUSEAM_IS_NULL(event)) return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "the event to borrow is null");
+    CUSEAM_TRY(SEAM_CALL(device, event_borrow, event));
+    return seam_ordered_borrow(device, &event_kind, sizeof(seam_ordered), SEAM_BITS(event));
+}
+
+cuseam_status cuseam_event_destroy(cuseam_device *device, OpaqueCUevent event) {
+    return seam_object_destroy(device, &event_kind, SEAM_BITS(event), __func__);
+}
+
+static inline bool find_pair(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream,
+                             seam_ordered **found_event, seam_ordered **found_stream) {
+    seam_reader *reader = seam_registry_read(&device->registry);
+    *found_stream = (seam_ordered *)seam_stream_find(device, stream);
+    *found_event = (seam_ordered *)seam_registry_find(&device->registry, &event_kind, SEAM_BITS(event));
+    seam_registry_read_end(reader);
+    if (!*found_event) seam_object_unknown(&event_kind, SEAM_BITS(event));
+    return *found_event && *found_stream;
+}
+
+cuseam_status cuseam_event_record(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream) {
+    seam_ordered *point, *queue;
+    SEAM_ENTER(device);
+    if (!find_pair(device, event, stream, &point, &queue)) return CUSEAM_ERROR_INVALID_HANDLE;
+    if (seam_waits_any(point) || seam_waits_any(queue)) CUSEAM_TRY(seam_waits_replace(device, point, queue));
+    return SEAM_CALL(device, event_record, event, stream);
+}
+
+cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream) {
+    seam_ordered *point, *queue;
+    SEAM_ENTER(device);
+    if (!find_pair(device, event, stream, &point, &queue)) return CUSEAM_ERROR_INVALID_HANDLE;
+    if (seam_waits_any(point)) CUSEAM_TRY(seam_waits_merge(device, queue, point));
+    return SEAM_CALL(device, event_wait_async, event, stream);
+}
+
+cuseam_status cuseam_event_sync(cuseam_device *device, OpaqueCUevent event) {
+    SEAM_ENTER(device);
+    seam_ordered *point = seam_object_get(device, &event_kind, SEAM_BITS(event));
+    if (!point) return CUSEAM_ERROR_INVALID_HANDLE;
+    CUSEAM_TRY(SEAM_CALL(device, event_sync, event));
+    return seam_waits_any(point) ? seam_waits_verdict(device, point) : CUSEAM_OK;
+}
+
+cuseam_status cuseam_event_query(cuseam_device *device, OpaqueCUevent event, bool *done) {
+    bool reached = false;
+    SEAM_OUTPUT(done);
+    SEAM_ENTER(device);
+    seam_ordered *point = seam_object_get(device, &event_kind, SEAM_BITS(event));
+    if (!point) return CUSEAM_ERROR_INVALID_HANDLE;
+    CUSEAM_TRY(SEAM_CALL(device, event_query, event, &reached));
+    if (reached && seam_waits_any(point)) CUSEAM_TRY(seam_waits_verdict(device, point));
+    *done = reached;
+    return CUSEAM_OK;
+}
+
+cuseam_status cuseam_event_elapsed(cuseam_device *device, OpaqueCUevent start, OpaqueCUevent end,
+                                   double *milliseconds) {
+    SEAM_OUTPUT(milliseconds);
+    SEAM_ENTER(device);
+    CUSEAM_TRY(cuseam_event_sync(device, start));
+    CUSEAM_TRY(cuseam_event_sync(device, end));
+    const cuseam_status status = SEAM_CALL(device, event_elapsed, start, end, milliseconds);
+    if (status != CUSEAM_ERROR_INVALID_STATE) return status;
+    return SEAM_FAIL(status,
+                     "both events must be recorded and have timing, so no CUSEAM_EVENT_NO_TIMING (%s)",
+                     seam_message());
+}

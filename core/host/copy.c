@@ -1,0 +1,74 @@
+#include "host/state.h"
+
+typedef struct copy_step {
+    host_work work;
+    void *dst;
+    const void *src; /* null if the bytes follow this struct */
+    uint64_t size;
+} copy_step;
+
+static void run_copy(host_device *host, host_work *work) {
+    const copy_step *step = (copy_step *)work;
+    (void)host;
+    memmove(step->dst, step->src ? step->src : step + 1, step->size);
+}
+
+static cuseam_status queue_copy(host_device *host, void *dst, const void *src, uint64_t size,
+                                OpaqueCUstream stream) {
+    const copy_step step = {{.run = run_copy}, dst, src, size};
+    return HOST_QUEUE(host, stream, step);
+}
+
+static cuseam_status upload(host_device *host, OpaqueCUdeviceptr dst, const void *src, uint64_t size,
+                            OpaqueCUstream stream) {
+    if (seam_host_knows(host, src)) return queue_copy(host, SEAM_POINTER(dst), src, size, stream);
+
+    /* Pageable memory is the caller's again on return, so it is copied now: to its place, or aside. */
+    if (seam_host_stream_idle(host, stream)) {
+        memmove(SEAM_POINTER(dst), src, size);
+        return CUSEAM_OK;
+    }
+    const copy_step step = {{.run = run_copy}, SEAM_POINTER(dst), NULL, size};
+    return seam_host_queue(host, stream, &step.work, sizeof step, src, size);
+}
+
+static cuseam_status download(host_device *host, void *dst, OpaqueCUdeviceptr src, uint64_t size,
+                              OpaqueCUstream stream) {
+    return queue_copy(host, dst, SEAM_POINTER(src), size, stream);
+}
+
+static cuseam_status copy(host_device *host, OpaqueCUdeviceptr dst, OpaqueCUdeviceptr src, uint64_t size,
+                          OpaqueCUstream stream) {
+    return queue_copy(host, SEAM_POINTER(dst), SEAM_POINTER(src), size, stream);
+}
+
+typedef struct fill_step {
+    host_work work;
+    unsigned char *dst;
+    uint64_t size;
+    uint32_t word; /* the value, repeated */
+} fill_step;
+
+static void run_fill(host_device *host, host_work *work) {
+    const fill_step step = *(fill_step *)work;
+    uint64_t at = 0;
+    (void)host;
+    for (; step.size - at >= sizeof step.word; at += sizeof step.word)
+        memcpy(step.dst + at, &step.word, sizeof step.word);
+    memcpy(step.dst + at, &step.word, step.size - at);
+}
+
+static cuseam_status fill(host_device *host, OpaqueCUdeviceptr dst, uint32_t value, uint32_t value_size,
+                          uint64_t size, OpaqueCUstream stream) {
+    if (value_size < 2) value |= value << 8;
+    if (value_size < 4) value |= value << 16;
+    const fill_step step = {{.run = run_fill}, SEAM_POINTER(dst), size, value};
+    return HOST_QUEUE(host, stream, step);
+}
+
+void seam_host_copy_slots(cuseam_plugin_table *table) {
+    table->upload = upload;
+    table->download = download;
+    table->copy = copy;
+    table->fill = fill;
+}

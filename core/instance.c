@@ -1,0 +1,126 @@
+#include "instance.h"
+
+#include "binary.h"
+#include "host/host.h"
+
+enum { MAX_STAGING_THREADS = 64 };
+
+_Thread_local int seam_callback_depth;
+
+cuseam_status seam_instance_refuse(const char *call) {
+    return SEAM_FAIL(
+        CUSEAM_ERROR_INVALID_STATE,
+        "%s cannot be called from a log callback or a host function; pass the work to another thread", call);
+}
+
+static void forward_log(cuseam_log_level level, const char *message, void *argument) {
+    const cuseam_instance *instance = argument;
+    if (!instance->user_log || level > instance->options.log_level) return;
+
+    /* The callback may fail a call of its own, while ours is about to return this message. */
+    char pending[SEAM_MESSAGE_SIZE];
+    (void)snprintf(pending, sizeof pending, "%s", seam_message());
+    seam_callback_depth++;
+    instance->user_log(level, message, instance->user_log_argument);
+    seam_callback_depth--;
+    seam_message_set("%s", pending);
+}
+
+cuseam_status seam_instance_once(cuseam_instance *instance, seam_once *once,
+                                 cuseam_status (*step)(cuseam_instance *, seam_plugin *),
+                                 seam_plugin *plugin) {
+    seam_mutex_lock(&instance->mutex);
+    const bool inherited = instance->fork_count != seam_fork_count;
+    while (*once == SEAM_ONCE_RUNNING && !inherited)
+        seam_condition_wait(&instance->changed, &instance->mutex);
+    const seam_once state = *once;
+    if (state == SEAM_ONCE_NOT_RUN) *once = SEAM_ONCE_RUNNING;
+    seam_mutex_unlock(&instance->mutex);
+    if (state == SEAM_ONCE_DONE) return CUSEAM_OK;
+    if (state == SEAM_ONCE_RUNNING)
+        return SEAM_FAIL(CUSEAM_ERROR_FORKED,
+                         "the process forked while another thread was loading a plugin or "
+                         "a driver; create a new instance in the child");
+
+    const cuseam_status status = step(instance, plugin);
+    seam_mutex_lock(&instance->mutex);
+    *once = status == CUSEAM_OK ? SEAM_ONCE_DONE : SEAM_ONCE_NOT_RUN;
+    seam_condition_broadcast(&instance->changed);
+    seam_mutex_unlock(&instance->mutex);
+    return status;
+}
+
+static cuseam_status check_options(const cuseam_instance_options *options) {
+    CUSEAM_TRY(seam_check_flags(options->flags, CUSEAM_INSTANCE_NO_CACHE | CUSEAM_INSTANCE_NO_STAGING,
+                                "cuseam_instance_options.flags"));
+    CUSEAM_TRY(seam_check_flags(options->reserved, 0, "cuseam_instance_options.reserved"));
+    if (options->max_driver_version && options->max_driver_version < 1000)
+        return SEAM_INVALID("max_driver_version is %" PRIu32 "; write 12.8 as 12080",
+                            options->max_driver_version);
+    if (options->staging_threads > MAX_STAGING_THREADS)
+        return SEAM_FAIL(CUSEAM_ERROR_LIMIT, "staging_threads is %" PRIu32 ", but the limit is %d",
+                         options->staging_threads, MAX_STAGING_THREADS);
+    return CUSEAM_OK;
+}
+
+/* Empty text is the default, as null is. */
+static bool copy_option(const char **text) {
+    const bool given = *text && **text;
+    *text = given ? seam_format("%s", *text) : NULL;
+    return !given || *text;
+}
+
+cuseam_status cuseam_instance_create(const cuseam_instance_options *options, cuseam_instance **instance) {
+    cuseam_instance_options ours;
+    SEAM_OUTPUT(instance);
+    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_instance_options, flags, &ours, options));
+    CUSEAM_TRY(check_options(&ours));
+    CUSEAM_TRY(seam_forks_watch());
+
+    cuseam_instance *made = calloc(1, sizeof *made);
+    if (!made) return SEAM_NO_MEMORY("an instance");
+    made->user_log = ours.log;
+    made->user_log_argument = ours.log_user;
+    made->fork_count = seam_fork_count;
+    made->host = (seam_plugin){.name = "host", .loaded = true};
+    seam_host_slots(&made->host.table);
+    seam_mutex_init(&made->mutex);
+    seam_condition_init(&made->changed);
+    seam_registry_init(&made->binaries);
+
+    ours.log = forward_log;
+    ours.log_user = made;
+    if (!ours.log_level) ours.log_level = CUSEAM_LOG_WARNING;
+    if (!ours.cache_max_size) ours.cache_max_size = UINT64_C(1) << 30;
+    if (!ours.staging_size) ours.staging_size = UINT64_C(64) << 20;
+    const bool path_copied = copy_option(&ours.plugin_path), folder_copied = copy_option(&ours.cache_dir);
+    made->options = ours;
+    if (!path_copied || !folder_copied) {
+        free((char *)ours.plugin_path);
+        free((char *)ours.cache_dir);
+        free(made);
+        return SEAM_NO_MEMORY("an instance");
+    }
+    *instance = made;
+    return CUSEAM_OK;
+}
+
+cuseam_status cuseam_instance_destroy(cuseam_instance *instance) {
+    if (!instance) return CUSEAM_OK;
+    if (seam_callback_depth) return seam_instance_refuse(__func__);
+
+    seam_outcome outcome = {0};
+    while (instance->devices) {
+        cuseam_device *device = instance->devices;
+        instance->devices = device->next;
+        if (device->state != SEAM_DEVICE_CLOSED) seam_outcome_add(&outcome, cuseam_device_close(device));
+        free(device);
+    }
+    seam_binaries_free(seam_registry_take_all(&instance->binaries));
+    seam_registry_fini(&instance->binaries);
+    seam_plugins_free(instance);
+    free((char *)instance->options.plugin_path);
+    free((char *)instance->options.cache_dir);
+    free(instance);
+    return seam_outcome_end(&outcome);
+}

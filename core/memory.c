@@ -1,0 +1,181 @@
+/* Allocation and release. */
+#include "memory.h"
+
+#include "stream.h"
+
+enum { MAX_NUMA_NODES = 1024 };
+
+static cuseam_status release_memory(cuseam_device *device, seam_object *object) {
+    if (object->borrowed) return CUSEAM_OK;
+    return SEAM_CALL_RELEASE(device, memory_destroy, &((seam_memory *)object)->info);
+}
+
+const seam_kind seam_memory_kind = {
+    .name = "memory",
+    .hint = "pass the first byte of memory that this device allocated, and free it only once",
+    .is_memory = true,
+    .needs_idle = true,
+    .release = release_memory};
+
+seam_memory *seam_memory_new(cuseam_memory_kind kind, uint64_t size) {
+    seam_memory *memory = seam_object_new(&seam_memory_kind, sizeof *memory);
+    if (memory)
+        memory->info = (cuseam_memory_info){
+            .struct_size = sizeof memory->info, .kind = kind, .size = size, .allocation_size = size};
+    return memory;
+}
+
+void seam_memory_set_span(seam_memory *memory) {
+    const cuseam_memory_info *info = &memory->info;
+    memory->span.object.bits = memory->span.range.address = SEAM_BITS(info->base);
+    memory->span.range.size = info->size;
+    if (info->location != CUSEAM_LOCATION_DEVICE) memory->span.places = CUSEAM_PLACE_HOST;
+    if (info->kind == CUSEAM_MEMORY_MANAGED) memory->span.places = CUSEAM_PLACE_MANAGED;
+}
+
+OpaqueCUdeviceptr seam_memory_add(cuseam_device *device, seam_memory *memory, seam_object *parent) {
+    const OpaqueCUdeviceptr base = memory->info.base;
+    seam_memory_set_span(memory);
+    seam_registry_add(&device->registry, &memory->span.object, parent);
+    return base;
+}
+
+cuseam_status seam_memory_keep(cuseam_device *device, seam_memory *record, cuseam_status status,
+                               OpaqueCUdeviceptr *memory) {
+    if (status == CUSEAM_OK) {
+        *memory = seam_memory_add(device, record, NULL);
+        return CUSEAM_OK;
+    }
+    if (status == CUSEAM_ERROR_OUT_OF_MEMORY)
+        seam_message_set("%s has no room for %" PRIu64 " bytes; free some memory or ask for less (%s)",
+                         device->info.selector, record->info.size, seam_message());
+    free(record);
+    return status;
+}
+
+cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, cuseam_memory_kind kind,
+                              const char *maker, seam_memory **memory) {
+    *memory = seam_object_get(device, &seam_memory_kind, SEAM_BITS(pointer));
+    if (!*memory) return CUSEAM_ERROR_INVALID_HANDLE;
+    if ((*memory)->info.kind == kind) return CUSEAM_OK;
+    return SEAM_INVALID("memory 0x%" PRIx64 " is of the wrong kind: this call needs memory from %s",
+                        SEAM_BITS(pointer), maker);
+}
+
+cuseam_status seam_check_size(uint64_t size, const char *call) {
+    if (size == 0) return SEAM_INVALID("%s: the size is 0", call);
+    /* No address space is this large, and below it no rounding overflows. */
+    if (size > UINT64_C(1) << 62)
+        return SEAM_INVALID("%s: a size of %" PRIu64 " bytes would overflow; is it a negative number?", call,
+                            size);
+    return CUSEAM_OK;
+}
+
+cuseam_status seam_check_location(cuseam_location location) {
+    if (location == CUSEAM_LOCATION_DEVICE || location == CUSEAM_LOCATION_HOST ||
+        location - CUSEAM_LOCATION_HOST_NUMA_BASE < MAX_NUMA_NODES)
+        return CUSEAM_OK;
+    return SEAM_INVALID("%" PRIu32 " is not a cuseam_location", location);
+}
+
+/* `host` gives the memory to register, or takes the new memory's address, or is null. */
+static cuseam_status create(cuseam_device *device, cuseam_memory_kind kind, uint64_t size,
+                            OpaqueCUdeviceptr *memory, void **host) {
+    seam_memory *record = seam_memory_new(kind, size);
+    if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
+    if (kind == CUSEAM_MEMORY_REGISTERED) record->info.host = *host;
+    if (kind == CUSEAM_MEMORY_REGISTERED || kind == CUSEAM_MEMORY_PINNED)
+        record->info.location = CUSEAM_LOCATION_HOST;
+    const cuseam_status status = SEAM_CALL(device, memory_create, &record->info);
+    if (status == CUSEAM_OK && host) *host = record->info.host;
+    return seam_memory_keep(device, record, status, memory);
+}
+
+cuseam_status cuseam_alloc(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr *memory) {
+    SEAM_OUTPUT(memory);
+    SEAM_ENTER(device);
+    CUSEAM_TRY(seam_check_size(size, __func__));
+    return create(device, CUSEAM_MEMORY_DEVICE, size, memory, NULL);
+}
+
+cuseam_status cuseam_alloc_pinned(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr *memory,
+                                  void **host) {
+    if (host) *host = NULL;
+    SEAM_OUTPUT(memory);
+    SEAM_ENTER(device);
+    CUSEAM_TRY(seam_check_size(size, __func__));
+    return create(device, CUSEAM_MEMORY_PINNED, size, memory, host);
+}
+
+cuseam_status cuseam_alloc_managed(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr *memory,
+                                   void **host) {
+    if (host) *host = NULL;
+    SEAM_OUTPUT(memory);
+    SEAM_ENTER(device);
+    CUSEAM_TRY(seam_check_size(size, __func__));
+    CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_MANAGED_MEMORY));
+    return create(device, CUSEAM_MEMORY_MANAGED, size, memory, host);
+}
+
+cuseam_status cuseam_memory_register(cuseam_device *device, void *host, uint64_t size,
+                                     OpaqueCUdeviceptr *memory) {
+    SEAM_OUTPUT(memory);
+    SEAM_ENTER(device);
+    SEAM_NOT_NULL(host);
+    CUSEAM_TRY(seam_check_size(size, __func__));
+    CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_REGISTERED_MEMORY));
+    return create(device, CUSEAM_MEMORY_REGISTERED, size, memory, &host);
+}
+
+cuseam_status cuseam_alloc_async(cuseam_device *device, uint64_t size, OpaqueCUstream stream,
+                                 OpaqueCUdeviceptr *memory) {
+    SEAM_OUTPUT(memory);
+    SEAM_ENTER(device);
+    CUSEAM_TRY(seam_check_size(size, __func__));
+    CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY));
+    CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, NULL));
+    seam_memory *record = seam_memory_new(CUSEAM_MEMORY_STREAM_ORDERED, size);
+    if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
+    return seam_memory_keep(device, record, SEAM_CALL(device, memory_create_async, &record->info, stream),
+                            memory);
+}
+
+cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory) {
+    return seam_object_destroy(device, &seam_memory_kind, SEAM_BITS(memory), __func__);
+}
+
+cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
+    seam_memory *record;
+    if (CUSEAM_IS_NULL(memory)) return CUSEAM_OK;
+    SEAM_ENTER_EVEN_IF_LOST(device);
+    if (device->state == SEAM_DEVICE_LOST || seam_forked(device)) return cuseam_free(device, memory);
+    CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, NULL));
+    CUSEAM_TRY(seam_memory_get(device, memory, CUSEAM_MEMORY_STREAM_ORDERED, "cuseam_alloc_async", &record));
+    if (seam_device_support(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) != CUSEAM_SUPPORT_NATIVE)
+        return cuseam_free(device, memory);
+
+    /* It leaves the registry first, because the pool may hand the address to another thread at once. */
+    seam_object *taken = seam_registry_take(&device->registry, &seam_memory_kind, SEAM_BITS(memory));
+    if (!taken) return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "another thread has freed the memory");
+    const cuseam_status status =
+        SEAM_CALL(device, memory_destroy_async, &((seam_memory *)taken)->info, stream);
+    if (status == CUSEAM_OK)
+        free(taken);
+    else
+        seam_registry_add(&device->registry, taken, NULL);
+    return status;
+}
+
+cuseam_status cuseam_memory_get_info(cuseam_device *device, OpaqueCUdeviceptr pointer,
+                                     cuseam_memory_info *info) {
+    SEAM_ENTER(device);
+    CUSEAM_TRY(SEAM_STRUCT_CHECK(cuseam_memory_info, kind, info));
+    seam_reader *reader = seam_registry_read(&device->registry);
+    const seam_memory *memory = (seam_memory *)seam_registry_find_span(&device->registry, SEAM_BITS(pointer));
+    if (memory) SEAM_STRUCT_WRITE(info, &memory->info);
+    seam_registry_read_end(reader);
+    if (memory) return CUSEAM_OK;
+    return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE,
+                     "0x%" PRIx64 " is in no allocation of this device: it was freed, or made elsewhere",
+                     SEAM_BITS(pointer));
+}

@@ -1,0 +1,59 @@
+/* Whether a range of addresses is memory that the device may use. */
+#include "memory.h"
+
+static bool find_own(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
+    seam_reader *reader = seam_registry_read(&device->registry);
+    const seam_span *span = seam_registry_find_span(&device->registry, address);
+    if (span)
+        *extent = (cuseam_plugin_extent){
+            .places = span->places, .address = span->range.address, .size = span->range.size};
+    seam_registry_read_end(reader);
+    return span != NULL;
+}
+
+/* Gives an extent of size 0 for an address in no allocation. */
+static cuseam_status find_foreign(cuseam_device *device, uint64_t address, seam_extent_cache *cache,
+                                  cuseam_plugin_extent *extent) {
+    for (size_t i = 0; cache && i < SEAM_LENGTH(cache->extents); i++) {
+        *extent = cache->extents[i];
+        if (address - extent->address < extent->size) return CUSEAM_OK;
+    }
+    *extent = (cuseam_plugin_extent){.struct_size = sizeof *extent};
+    if (address && device->table->memory_extent)
+        CUSEAM_TRY(SEAM_CALL(device, memory_extent, address, extent));
+    if (address - extent->address >= extent->size) extent->size = 0;
+    if (cache) cache->extents[cache->stored++ % SEAM_LENGTH(cache->extents)] = *extent;
+    return CUSEAM_OK;
+}
+
+cuseam_status seam_memory_locate(cuseam_device *device, uint64_t address, uint64_t size, const char *what,
+                                 seam_extent_cache *cache, cuseam_plugin_extent *extent) {
+    if (!find_own(device, address, extent)) CUSEAM_TRY(find_foreign(device, address, cache, extent));
+    if (extent->size == 0)
+        return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE,
+                         "the %s 0x%" PRIx64
+                         " is in no allocation that %s can use: it is null, freed, past an "
+                         "allocation's end, or host memory that is not registered",
+                         what, address, device->info.selector);
+
+    for (;;) {
+        const uint64_t end = extent->address + extent->size;
+        if (size <= end - address) return CUSEAM_OK;
+        cuseam_plugin_extent next = {0};
+        if (end < extent->reserved_end) CUSEAM_TRY(find_foreign(device, end, NULL, &next));
+        if (next.size == 0)
+            return SEAM_INVALID("the %s runs past the end of its allocation: %" PRIu64
+                                " bytes at offset %" PRIu64 " of %" PRIu64,
+                                what, size, address - extent->address, extent->size);
+        extent->size = next.address + next.size - extent->address;
+        extent->places |= next.places;
+    }
+}
+
+cuseam_status seam_memory_check(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
+                                const char *what, uint32_t *places) {
+    cuseam_plugin_extent extent;
+    CUSEAM_TRY(seam_memory_locate(device, SEAM_BITS(pointer), size, what, NULL, &extent));
+    if (places) *places = extent.places;
+    return CUSEAM_OK;
+}
