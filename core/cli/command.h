@@ -1,0 +1,50 @@
+/* What the commands share. They know the library through its public API alone. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "output.h"
+
+#include <cuseam/cuseam.h>
+
+/* The oldest GPU that every supported NVRTC can compile for. */
+#define DEFAULT_ARCH "sm_75"
+
+typedef struct text_list {
+    const char **items;
+    size_t count;
+} text_list;
+
+/* The command line. What it left out is null, false or empty. */
+typedef struct request {
+    const char *operand;
+    const char *arch, *output_path, *device;
+    text_list include_dirs, defines;
+    bool json, ptx;
+} request;
+
+/* One run of a command. */
+typedef struct session {
+    request request;
+    cuseam_instance *instance;
+    seam_text errors; /* what the library logged as errors */
+    output out;
+} session;
+
+/* A command that fails leaves its reason as the library's last error. */
+cuseam_status run_info(session *run);
+cuseam_status run_compile(session *run);
+cuseam_status run_selftest(session *run);
+cuseam_status run_cache(session *run);
+
+/* `info` shows the cache as `cache info` does. */
+void describe_cache(session *run, const cuseam_cache_info *cache);
+
+/* Each feature's name in JSON and in the self-test. */
+extern const char *const feature_keys[];
+cuseam_support support_of(const cuseam_device_info *device, cuseam_feature feature);
+
+/* The command's copy of base/ has a message of its own. These make it the library's. */
+#define FROM_BASE(status) cuseam_set_last_error(status, seam_message())
+#define FAIL(status, ...) (seam_message_set(__VA_ARGS__), (void)FROM_BASE(status), (cuseam_status)(status))
+
+#endif

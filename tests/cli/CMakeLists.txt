@@ -1,0 +1,6 @@
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(STATUS "cuseam: the command's tests are skipped, because Python was not found")
+  return()
+endif()
+add_test(NAME cli COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/test_cli.py" "${cuseam_build_root}" -v)
