@@ -1,0 +1,33 @@
+# Builds bin/example-NAME, which run_all.sh runs.
+function(cuseam_add_example name)
+  add_executable(example-${name} ${ARGN})
+  cuseam_configure_target(example-${name})
+  target_include_directories(example-${name} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  target_link_libraries(example-${name} PRIVATE cuseam::cuseam)
+endfunction()
+
+# Sets `variable` to a library of the SDK whose headers are in use, or of the system.
+function(cuseam_find_sdk_library variable name)
+  find_library(${variable} ${name} HINTS "${CUSEAM_CUDA_INCLUDE_DIR}/.." PATH_SUFFIXES lib64 lib lib/x64)
+  mark_as_advanced(${variable})
+endfunction()
+
+# Builds the example for the CUDA library NAME from main.c, if its header compiles and its symbol links.
+function(cuseam_add_library_example name header symbol)
+  if(cuseam_cuda_headers_found AND NOT CMAKE_CROSSCOMPILING)
+    cuseam_find_sdk_library(CUSEAM_${name}_LIBRARY ${name})
+  endif()
+  if(CUSEAM_${name}_LIBRARY)
+    include(CheckSymbolExists)
+    set(CMAKE_REQUIRED_INCLUDES "${CUSEAM_CUDA_INCLUDE_DIR}")
+    set(CMAKE_REQUIRED_LIBRARIES "${CUSEAM_${name}_LIBRARY}")
+    set(CMAKE_REQUIRED_QUIET ON)
+    check_symbol_exists(${symbol} ${header} CUSEAM_${name}_WORKS)
+  endif()
+  if(NOT CUSEAM_${name}_WORKS)
+    message(STATUS "cuseam: the ${name} example is skipped, because ${header} or its library was not found")
+    return()
+  endif()
+  cuseam_add_example(${name} main.c)
+  target_link_libraries(example-${name} PRIVATE cuseam::native "${CUSEAM_${name}_LIBRARY}")
+endfunction()

@@ -1,0 +1,5 @@
+if(NOT BUILD_SHARED_LIBS)
+  message(STATUS "cuseam: the python example is skipped, because ctypes needs the shared library")
+  return()
+endif()
+configure_file(with_pytorch.py "${cuseam_build_root}/share/examples/with_pytorch.py" COPYONLY)

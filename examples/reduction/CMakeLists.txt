@@ -1,0 +1,2 @@
+include(../example.cmake)
+cuseam_add_example(reduction main.c)

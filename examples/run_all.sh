@@ -1,0 +1,80 @@
+#!/bin/bash
+# Usage: examples/run_all.sh BUILD_DIR
+# Runs every example that was built, and says which passed, failed or were skipped. It fails if one failed.
+# EXAMPLE_TIMEOUT is each one's limit in seconds (default 120), and PYTHON the interpreter that has PyTorch.
+set -u
+if [ $# -ne 1 ] || [ ! -d "$1/bin" ]; then
+    echo "usage: $0 BUILD_DIR" >&2
+    exit 2
+fi
+build=$(cd "$1" && pwd)
+python=${PYTHON:-python3}
+passed=0 failed=0 skipped=0
+
+# What the examples write, kernel cache included, goes to a folder that is removed.
+scratch=$(mktemp -d) || exit 1
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch" || exit 1
+export CUSEAM_CACHE_DIR=$scratch/cache
+# All of NCCL's ranks are in one process, so it needs no network.
+export NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0
+
+skip() {
+    echo "skipped  $1${2:+: $2}"
+    skipped=$((skipped + 1))
+}
+
+run() {
+    local name=$1 code
+    shift
+    timeout -k 5 "${EXAMPLE_TIMEOUT:-120}" "$@" >"$scratch/log" 2>&1 </dev/null
+    code=$?
+    case $code in
+    0) echo "passed   $name" && passed=$((passed + 1)) ;;
+    77) skip "$name" ;;
+    *) echo "FAILED   $name: exit code $code" && failed=$((failed + 1)) ;;
+    esac
+    sed 's/^/    /' "$scratch/log"
+}
+
+# A machine with PyTorch may have cuBLAS and NCCL only in pip's folders.
+pip_folders() {
+    "$python" -c 'import glob, nvidia
+print(":".join(lib for top in nvidia.__path__ for lib in glob.glob(glob.escape(top) + "/*/lib")))' 2>/dev/null
+}
+
+run_program() {
+    local name=$1 program=$2 folders=${LD_LIBRARY_PATH:-} extra missing
+    if [ ! -x "$program" ]; then
+        skip "$name" "not built"
+        return
+    fi
+    if ldd "$program" | grep -Eq 'lib(cublas|nccl).* => not found' && extra=$(pip_folders); then
+        folders=${folders:+$folders:}$extra
+    fi
+    missing=$(LD_LIBRARY_PATH=$folders ldd "$program" | awk '/lib(cublas|nccl).* => not found/ { print $1; exit }')
+    if [ -n "$missing" ]; then
+        skip "$name" "$missing was not found"
+    else
+        LD_LIBRARY_PATH=$folders run "$name" "$program"
+    fi
+}
+
+run_program demo "$build/bin/cuseam-demo"
+run_program two-processes "$build/bin/two-processes"
+run_program vulkan-frames "$build/bin/vulkan-frames"
+for name in reduction cublas nccl nvcc; do
+    run_program "$name" "$build/bin/example-$name"
+done
+
+script=$build/share/examples/with_pytorch.py
+if [ ! -f "$script" ]; then
+    skip python "not built"
+elif ! command -v "$python" >/dev/null; then
+    skip python "$python was not found"
+else
+    run python "$python" "$script" "$build/lib/libcuseam.so.1"
+fi
+
+echo "$passed passed, $failed failed, $skipped skipped"
+[ "$failed" -eq 0 ]
