@@ -21,8 +21,8 @@ build_plugin "$copy" "$scratch/plugin.so"
 changed="the ABI is not the recorded one; if docs/abi.md allows the change, run tests/abi/record.sh"
 for compiler in gcc clang; do check_frozen "$copy" $compiler || fail "$changed"; done
 check_all_recorded "$copy" || fail "$changed"
-check_abidiff "$copy" "$core" core || fail "$changed"
-check_abidiff "$copy" "$scratch/plugin.so" plugin || fail "$changed"
+check_abidiff "$core" core || fail "$changed"
+check_abidiff "$scratch/plugin.so" plugin || fail "$changed"
 check_core_exports "$build/lib/libcuseam.so" || fail "the core's exports are not those of cmake/core.map"
 for plugin in "$build"/lib/cuseam/cuseam-*.so; do
     check_plugin_exports "$plugin" || fail "$plugin exports more than its entry"
@@ -67,16 +67,16 @@ refused 'and_more' check_all_recorded "$copy"
 edit $headers/plugin.h 's/\*event_sync\)/*swap)/; s/\*event_borrow\)/*event_sync)/; s/\*swap\)/*event_borrow)/'
 refused 'offset of cuseam_plugin_table.event_sync' check_frozen "$copy"
 build_plugin "$copy" "$scratch/plugin.so"
-refused 'event_sync.*offset changed' check_abidiff "$copy" "$scratch/plugin.so" plugin
+refused 'event_sync.*offset changed' check_abidiff "$scratch/plugin.so" plugin
 build_plugin "$copy" "$scratch/plugin.so" -fvisibility=default -x c - <<<'int leaked;'
 refused 'leaked' check_plugin_exports "$scratch/plugin.so"
 
 edit cmake/core.map '/cuseam_free;/d'
 build_core "$copy" "$scratch/build"
 refused 'cuseam_free@@CUSEAM_1.0' check_core_exports "$core"
-refused '\[D\].*cuseam_free\(' check_abidiff "$copy" "$core" core
+refused '\[D\].*cuseam_free\(' check_abidiff "$core" core
 edit $headers/stream.h 's/^ *int32_t priority;/int32_t inserted;&/'
 refused 'offset of cuseam_stream_options.priority' check_frozen "$copy"
 build_core "$copy" "$scratch/build"
-refused 'priority.*offset changed' check_abidiff "$copy" "$core" core
+refused 'priority.*offset changed' check_abidiff "$core" core
 say "each check fails on a real break"

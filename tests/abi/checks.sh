@@ -24,17 +24,16 @@ build_plugin() {
         -o "$2" "${@:3}"
 }
 
-# dump_abi SOURCE LIBRARY
 dump_abi() {
-    abidw --headers-dir "$1/include-public" --drop-private-types --exported-interfaces-only --no-architecture \
-        --no-corpus-path --no-comp-dir-path --no-elf-needed --no-show-locs --short-locs --no-parameter-names \
-        --type-id-style hash "$2"
+    abidw --suppressions "$root/tests/abi/private_types.ini" --exported-interfaces-only --drop-undefined-syms \
+        --no-architecture --no-corpus-path --no-comp-dir-path --no-elf-needed --no-show-locs --short-locs \
+        --no-parameter-names --type-id-style hash "$1"
 }
 
-# check_abidiff SOURCE LIBRARY core|plugin
+# check_abidiff LIBRARY core|plugin
 check_abidiff() {
-    dump_abi "$1" "$2" >"$scratch/now.abi" &&
-        abidiff --no-default-suppression --no-architecture --leaf-changes-only "$recorded/$3.abi" "$scratch/now.abi"
+    dump_abi "$1" >"$scratch/now.abi" &&
+        abidiff --no-default-suppression --leaf-changes-only "$recorded/$2.abi" "$scratch/now.abi"
 }
 
 # check_frozen SOURCE [COMPILER]
