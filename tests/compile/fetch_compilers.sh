@@ -23,6 +23,11 @@ fetch() {
     installer=from_$1
     shift 2
     [ -e "$deps/$name/complete" ] && return
+    if [ "$installer" = from_conda ] && ! command -v micromamba >/dev/null; then
+        echo "$name needs micromamba, which is not installed; the tests that need it will be skipped"
+        return
+    fi
+    echo "fetching $name into $deps"
     rm -rf "${deps:?}/$name"
     if "$installer" "$deps/$name" "$@"; then
         touch "$deps/$name/complete"

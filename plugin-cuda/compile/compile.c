@@ -1,0 +1,169 @@
+#include "compile/compile.h"
+
+#include "compile/cache.h"
+#include "compile/run.h"
+#include "compile/search.h"
+
+struct compilers {
+    compiler_search search;
+    kernel_cache cache;
+};
+
+/* Fresh or cached, a result is the bytes of a cache entry. */
+typedef struct compiled {
+    cuseam_plugin_binary binary; /* first, so that its address is this struct's */
+    cuseam_binary_info info;
+    cache_entry entry;
+    char *bytes;
+} compiled;
+
+cuseam_status compilers_create(cuseam_backend *backend) {
+    backend->compilers = calloc(1, sizeof *backend->compilers);
+    if (!backend->compilers) return SEAM_NO_MEMORY("the compilers");
+    search_init(&backend->compilers->search);
+    cache_init(&backend->compilers->cache, backend->options);
+    return CUSEAM_OK;
+}
+
+void compilers_destroy(cuseam_backend *backend) {
+    if (!backend->compilers) return;
+    search_free(&backend->compilers->search);
+    cache_free(&backend->compilers->cache);
+    free(backend->compilers);
+    backend->compilers = NULL;
+}
+
+static void drop_entry(compiled *result) {
+    entry_free(&result->entry);
+    free(result->bytes);
+    result->bytes = NULL;
+}
+
+static void binary_destroy(cuseam_backend *backend, const cuseam_plugin_binary *binary) {
+    (void)backend;
+    compiled *result = (compiled *)binary;
+    drop_entry(result);
+    free(result);
+}
+
+/* The key leaves the driver out, so that a compile for a named architecture warms the cache for a device. */
+static bool fetch(const kernel_cache *cache, const compile_goal *goal, const compiler *chosen, digest key,
+                  compiled *result) {
+    if (!cache_fetch(cache, key, &result->entry, &result->bytes)) return false;
+    const bool stands_in = strcmp(result->entry.arch, goal->arch) != 0;
+    if (goal->driver_version ? rtc_driver_takes(chosen->version, goal->driver_version, result->entry.format)
+                             : !stands_in)
+        return true;
+    drop_entry(result);
+    return false;
+}
+
+static cuseam_status compile_anew(cuseam_backend *backend, compile_request *request, const compiler *chosen,
+                                  digest key, compiled *result) {
+    seam_text bytes = {0};
+    const cuseam_status status = run_compiler(backend->options, request, chosen, key, &bytes);
+    result->bytes = bytes.data;
+    if (status != CUSEAM_OK) return status;
+    /* A compiler that was replaced since it was found is not the one in the key. */
+    if (!digest_equal(compiler_identify(chosen), chosen->identity)) request->cacheable = false;
+    if (request->cacheable) cache_store(&backend->compilers->cache, key, bytes.data, bytes.size);
+    result->info.cache = request->cacheable ? CUSEAM_CACHE_MISS : CUSEAM_CACHE_OFF;
+    return entry_decode(bytes.data, bytes.size, &result->entry);
+}
+
+static cuseam_status obtain(cuseam_backend *backend, compile_request *request, compiled *result) {
+    struct compilers *state = backend->compilers;
+    request->cacheable = request->cacheable && cache_is_usable(&state->cache);
+    for (;;) {
+        compiler *chosen;
+        bool broken;
+        CUSEAM_TRY(search_choose(&state->search, &request->goal, &chosen));
+        result->info.compiler_path = chosen->path;
+        result->info.compiler_version = chosen->version;
+        const digest key = request_key(request, chosen);
+        if (request->cacheable && fetch(&state->cache, &request->goal, chosen, key, result)) {
+            result->info.cache = CUSEAM_CACHE_HIT;
+            return CUSEAM_OK;
+        }
+        CUSEAM_TRY(search_load(&state->search, chosen, &broken));
+        if (!broken) return compile_anew(backend, request, chosen, key, result);
+        seam_log(backend->options, CUSEAM_LOG_WARNING, "%s is skipped: %s", chosen->path, chosen->defect);
+    }
+}
+
+static cuseam_status check_arch(const char *arch) {
+    if (rtc_compiles_for(arch)) return CUSEAM_OK;
+    return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "\"%s\" is not a target of " RTC_TITLE, arch);
+}
+
+static cuseam_status compile(cuseam_backend *backend, const cuseam_source *source, const char *arch,
+                             uint32_t driver_version, cuseam_code_format format,
+                             const cuseam_plugin_binary **binary) {
+    CUSEAM_TRY(check_arch(arch));
+    compiled *result = calloc(1, sizeof *result);
+    if (!result) return SEAM_NO_MEMORY("a binary");
+    compile_request request;
+    cuseam_status status = request_init(&request, source, &(compile_goal){arch, driver_version, format});
+    if (status == CUSEAM_OK) status = obtain(backend, &request, result);
+    request_free(&request);
+    if (status != CUSEAM_OK) {
+        binary_destroy(backend, &result->binary);
+        return status;
+    }
+    const cache_entry *entry = &result->entry;
+    cuseam_binary_info *info = &result->info;
+    info->struct_size = sizeof *info;
+    info->format = entry->format;
+    info->code = entry->code;
+    info->code_size = entry->code_size;
+    info->log = entry->log;
+    info->arch = entry->arch;
+    result->binary = (cuseam_plugin_binary){sizeof result->binary, entry->name_count, entry->names, info};
+    seam_log(backend->options, CUSEAM_LOG_INFO, "%s for %s: %s %s", source->name, info->arch,
+             info->cache == CUSEAM_CACHE_HIT ? "cached from" : "compiled by", info->compiler_path);
+    pass_log(backend->options, CUSEAM_LOG_WARNING, info->log);
+    *binary = &result->binary;
+    return CUSEAM_OK;
+}
+
+static cuseam_status compiler_describe(cuseam_backend *backend, const char *arch, uint32_t driver_version,
+                                       size_t index, cuseam_compiler_info *info) {
+    const compile_goal goal = {arch, driver_version, CUSEAM_CODE_BEST};
+    return search_describe(&backend->compilers->search, &goal, index, info);
+}
+
+static cuseam_status compiler_function(cuseam_backend *backend, const char *arch, uint32_t driver_version,
+                                       const char *name, uint32_t version, cuseam_native_function *function) {
+    const compile_goal goal = {arch, driver_version, CUSEAM_CODE_BEST};
+    compiler *chosen = NULL;
+    for (bool broken = true; broken;) {
+        CUSEAM_TRY(search_choose(&backend->compilers->search, &goal, &chosen));
+        CUSEAM_TRY(search_load(&backend->compilers->search, chosen, &broken));
+    }
+    if (chosen->version < version)
+        return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND, "%s is wanted from " RTC_TITLE " %u.%u, but %s is %u.%u",
+                         name, VERSION_PARTS(version), chosen->path, VERSION_PARTS(chosen->version));
+    /* The loader would also find the functions of the libraries that this one uses. */
+    *function = seam_starts_with(name, RTC_PREFIX) ? seam_library_function(chosen->library, name) : NULL;
+    if (*function) return CUSEAM_OK;
+    return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND, RTC_TITLE " %u.%u (%s) has no function %s",
+                     VERSION_PARTS(chosen->version), chosen->path, name);
+}
+
+static cuseam_status cache_describe(cuseam_backend *backend, cuseam_cache_info *info) {
+    return cache_get_info(&backend->compilers->cache, info);
+}
+
+static cuseam_status cache_clear(cuseam_backend *backend) {
+    return cache_remove_entries(&backend->compilers->cache);
+}
+
+void compile_slots(cuseam_plugin_table *table) {
+    table->compiles_for = rtc_compiles_for;
+    table->compile = compile;
+    table->binary_destroy = binary_destroy;
+    table->compiler_describe = compiler_describe;
+    table->compiler_function = compiler_function;
+    table->cache_describe = cache_describe;
+    table->cache_clear = cache_clear;
+}

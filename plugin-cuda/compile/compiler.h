@@ -1,0 +1,69 @@
+/* One installed compiler: its files, and its functions once it is loaded. */
+#ifndef COMPILE_COMPILER_H
+#define COMPILE_COMPILER_H
+
+#include "base/os/library.h"
+#include "compile/hash.h"
+#include "compile/vendor.h"
+
+typedef struct rtc_program rtc_program;
+
+enum { RTC_SUCCESS = 0, RTC_OUT_OF_MEMORY = 1 };
+
+/* X(field, name after the prefix, required, result, parameters). Packages of SDK headers lack nvrtc.h, and
+   these signatures have not changed since 11.2. */
+#define RTC_FUNCTIONS(X)                                                                                     \
+    X(version, "Version", true, int, (int *major, int *minor))                                               \
+    X(error_string, "GetErrorString", true, const char *, (int result))                                      \
+    X(arch_count, "GetNumSupportedArchs", false, int, (int *count))                                          \
+    X(archs, "GetSupportedArchs", false, int, (int *archs))                                                  \
+    X(create, "CreateProgram", true, int,                                                                    \
+      (rtc_program **, const char *text, const char *name, int count, const char *const *headers,            \
+       const char *const *names))                                                                            \
+    X(destroy, "DestroyProgram", true, int, (rtc_program **))                                                \
+    X(add_name, "AddNameExpression", true, int, (rtc_program *, const char *expression))                     \
+    X(compile, "CompileProgram", true, int, (rtc_program *, int count, const char *const *options))          \
+    X(lowered_name, "GetLoweredName", true, int, (rtc_program *, const char *expression, const char **name)) \
+    X(log_size, "GetProgramLogSize", true, int, (rtc_program *, size_t *))                                   \
+    X(log, "GetProgramLog", true, int, (rtc_program *, char *))                                              \
+    X(machine_size, "Get" RTC_MACHINE_CODE "Size", true, int, (rtc_program *, size_t *))                     \
+    X(machine, "Get" RTC_MACHINE_CODE, true, int, (rtc_program *, char *))                                   \
+    X(text_size, "Get" RTC_TEXT_CODE "Size", true, int, (rtc_program *, size_t *))                           \
+    X(text, "Get" RTC_TEXT_CODE, true, int, (rtc_program *, char *))
+
+typedef struct rtc_functions {
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define X(field, name, required, result, parameters) result(*field) parameters;
+    RTC_FUNCTIONS(X)
+#undef X
+} rtc_functions;
+
+typedef struct compiler {
+    struct compiler *next;
+    char *path, *builtins_path; /* the second may be null */
+    uint32_t version;
+    digest identity; /* of both files, when they were found */
+    seam_names include_dirs;
+    const char *missing_header; /* the first of the SDK's markers that was not found */
+    /* The rest changes only under the search's lock, and not after `library` is set. */
+    char *defect; /* why it cannot be used at all */
+    seam_library *library;
+    rtc_functions rtc;
+} compiler;
+
+/* Describes the library at a resolved path. `siblings` are the names in its folder. It is loaded only if
+   file names do not tell its version. */
+cuseam_status compiler_create(const char *path, const seam_names *siblings, compiler **made);
+/* The library stays loaded. */
+void compiler_destroy(compiler *self);
+
+/* Succeeds with either `library` or `defect` set. */
+cuseam_status compiler_load(compiler *self);
+
+/* The files' identity now. */
+digest compiler_identify(const compiler *self);
+
+/* The version in a file name that begins with `stem`, or 0. */
+uint32_t compiler_version_of(const char *name, const char *stem);
+
+#endif

@@ -1,0 +1,17 @@
+/* Folders from patterns. */
+#ifndef COMPILE_PLACES_H
+#define COMPILE_PLACES_H
+
+#include "base/os/file.h"
+
+/* Appends the absolute folders that a pattern stands for; they need not exist. A pattern may begin with
+   $PROGRAM or $PLUGIN (their folders) or an environment variable, which may be a list like PATH. One * in a
+   part matches any text, and later names come first, as newer versions do. */
+cuseam_status places_expand(const char *pattern, seam_names *folders);
+
+/* Whether a failure to read a place might pass, so that the place must not be taken as empty. */
+static inline bool is_shortage(cuseam_status status) {
+    return status != CUSEAM_OK && status != CUSEAM_ERROR_NOT_FOUND;
+}
+
+#endif

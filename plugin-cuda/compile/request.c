@@ -1,0 +1,110 @@
+#include "compile/request.h"
+
+#include "base/os/process.h"
+#include "compile/entry.h"
+#include "compile/list.h"
+
+/* Gives what follows one of the spellings and its '=' or spaces, or null. Only a spelling of one letter
+   may run straight into its value. */
+static const char *value_of(const char *option, const char *const *spellings, size_t count) {
+    option += strspn(option, " \t");
+    for (size_t i = 0; i < count; i++) {
+        if (!seam_starts_with(option, spellings[i])) continue;
+        const char *value = option + strlen(spellings[i]);
+        if (strlen(spellings[i]) > 2 && *value && !strchr("= ", *value)) continue;
+        return value + (*value == '=' ? 1 : strspn(value, " "));
+    }
+    return NULL;
+}
+
+static cuseam_status sort_options(compile_request *request) {
+    static const char *const folders[] = {RTC_FOLDER_OPTIONS}, *const preincludes[] = {
+                                                                   RTC_PREINCLUDE_OPTIONS};
+    static const char *const targets[] = {RTC_TARGET_OPTIONS}, *const uncached[] = {RTC_UNCACHED_OPTIONS};
+    const cuseam_source *source = request->source;
+    for (size_t i = 0; i < source->option_count; i++) {
+        const char *option = source->options[i];
+        if (value_of(option, targets, SEAM_LENGTH(targets)))
+            return SEAM_FAIL(
+                CUSEAM_ERROR_INVALID_ARGUMENT,
+                "the option \"%s\" would override the target; give the architecture as the target's arch",
+                option);
+        if (value_of(option, uncached, SEAM_LENGTH(uncached))) request->cacheable = false;
+        const char *folder = value_of(option, folders, SEAM_LENGTH(folders));
+        const char *value = folder ? folder : value_of(option, preincludes, SEAM_LENGTH(preincludes));
+        if (!value) {
+            CUSEAM_TRY(names_add(&request->options, seam_format("%s", option)));
+            continue;
+        }
+        if (!*value && ++i == source->option_count)
+            return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "the option \"%s\" needs a path after it",
+                             option);
+        CUSEAM_TRY(names_add(folder ? &request->include_dirs : &request->preincludes,
+                             seam_format("%s", *value ? value : source->options[i])));
+    }
+    return CUSEAM_OK;
+}
+
+cuseam_status request_init(compile_request *request, const cuseam_source *source, const compile_goal *goal) {
+    *request = (compile_request){
+        .source = source, .goal = *goal, .text = source->text, .text_size = (size_t)source->text_size};
+    char *hidden_options;
+    CUSEAM_TRY(seam_environment(RTC_OPTIONS_VARIABLE, &hidden_options));
+    request->cacheable = !hidden_options;
+    free(hidden_options);
+    for (size_t i = 0; i < source->include_dir_count; i++)
+        CUSEAM_TRY(names_add(&request->include_dirs, seam_format("%s", source->include_dirs[i])));
+    for (size_t i = 0; i < source->define_count; i++)
+        CUSEAM_TRY(names_add(&request->options, seam_format("-D%s", source->defines[i])));
+    CUSEAM_TRY(sort_options(request));
+    if (source->text) return CUSEAM_OK;
+    CUSEAM_TRY(
+        seam_file_read(source->path, CUSEAM_MAX_SOURCE_SIZE, &request->file_bytes, &request->text_size));
+    request->text = request->file_bytes;
+    return CUSEAM_OK;
+}
+
+void request_free(compile_request *request) {
+    seam_names_free(&request->include_dirs);
+    seam_names_free(&request->preincludes);
+    seam_names_free(&request->options);
+    free(request->file_bytes);
+}
+
+static void add_list(digest *key, const char *const *items, size_t count) {
+    digest_add(key, &count, sizeof count);
+    for (size_t i = 0; i < count; i++) digest_add_text(key, items[i]);
+}
+
+static void add_names(digest *key, const seam_names *names) {
+    add_list(key, (const char *const *)names->items, names->count);
+}
+
+digest request_key(const compile_request *request, const compiler *chosen) {
+    static const builtin_header *const builtins[] = {RTC_BUILTIN_HEADERS};
+    const cuseam_source *source = request->source;
+    const uint64_t numbers[] = {CUSEAM_VERSION, ENTRY_VERSION, chosen->version, request->goal.format,
+                                source->header_count};
+    digest key = chosen->identity;
+    digest_add(&key, numbers, sizeof numbers);
+    digest_add_text(&key, request->goal.arch);
+    digest_add_text(&key, source->name);
+    digest_add_text(&key, source->path);
+    digest_add(&key, request->text, request->text_size);
+    for (size_t i = 0; i < source->header_count; i++) {
+        digest_add_text(&key, source->headers[i].name);
+        digest_add(&key, source->headers[i].text, (size_t)source->headers[i].text_size);
+    }
+    add_names(&key, &chosen->include_dirs);
+    add_names(&key, &request->include_dirs);
+    add_names(&key, &request->preincludes);
+    add_names(&key, &request->options);
+    add_list(&key, source->name_expressions, source->name_expression_count);
+    for (size_t i = 0; i < SEAM_LENGTH(builtins); i++) {
+        for (const builtin_header *header = builtins[i]; header->name; header++) {
+            digest_add_text(&key, header->name);
+            digest_add_text(&key, header->text);
+        }
+    }
+    return key;
+}

@@ -1,0 +1,24 @@
+/* A compile's inputs, with the options that name files taken out of the compiler's hands. */
+#ifndef COMPILE_REQUEST_H
+#define COMPILE_REQUEST_H
+
+#include "compile/compiler.h"
+
+typedef struct compile_request {
+    const cuseam_source *source;
+    compile_goal goal;
+    const char *text; /* not yet decoded */
+    size_t text_size;
+    char *file_bytes;
+    seam_names include_dirs, preincludes, options;
+    bool cacheable;
+} compile_request;
+
+/* Free the request whatever this returns. */
+cuseam_status request_init(compile_request *request, const cuseam_source *source, const compile_goal *goal);
+void request_free(compile_request *request);
+
+/* Covers all that decides the result, but for the header files, which the entry lists. */
+digest request_key(const compile_request *request, const compiler *chosen);
+
+#endif

@@ -1,0 +1,51 @@
+/* Finds the header that a name stands for, reads it once, and notes every path that decided the answer. */
+#ifndef COMPILE_RESOLVE_H
+#define COMPILE_RESOLVE_H
+
+#include "compile/entry.h"
+#include "compile/request.h"
+
+/* The source, or one header. */
+typedef struct unit {
+    const char *name;   /* for the log */
+    const char *folder; /* where its "quoted" includes are looked for first, or null */
+    bool in_memory, from_sdk;
+    size_t next_folder; /* where its #include_next begins */
+    seam_text text;     /* decoded */
+    digest contents;    /* of a file, before that */
+    bool unreadable;
+} unit;
+
+#define NO_UNIT SIZE_MAX
+
+typedef struct resolver {
+    const compile_request *request;
+    const compiler *chosen;
+    unit **units; /* the source comes first */
+    size_t unit_count;
+    dependency *dependencies;
+    size_t dependency_count;
+    struct slot *slots; /* a hash table of what is known */
+    size_t slot_count, slots_used;
+    seam_names strings;
+    uint64_t bytes_read;
+} resolver;
+
+typedef struct header_query {
+    const unit *from;
+    const char *name;
+    bool quoted, next;
+    bool only_asks; /* the header need not be read */
+} header_query;
+
+/* Free the resolver whatever this returns. */
+cuseam_status resolver_init(resolver *self, const compile_request *request, const compiler *chosen);
+void resolver_free(resolver *self);
+
+/* Gives the index of the header's unit, or NO_UNIT. For a query that only asks, any other index means yes. */
+cuseam_status resolver_find(resolver *self, const header_query *query, size_t *index);
+
+/* Appends `text` as a C string literal. */
+void append_quoted(seam_text *out, const char *text);
+
+#endif

@@ -1,0 +1,29 @@
+/* Finds compilers and chooses among them. It looks no further than it must, and loads none to choose. */
+#ifndef COMPILE_SEARCH_H
+#define COMPILE_SEARCH_H
+
+#include "base/os/thread.h"
+#include "compile/compiler.h"
+
+typedef struct compiler_search {
+    seam_mutex lock;
+    size_t next_place;
+    bool pinned; /* the environment names the only one */
+    compiler *first;
+    seam_names searched, reasons;
+} compiler_search;
+
+/* `search` is zeroed. */
+void search_init(compiler_search *search);
+void search_free(compiler_search *search);
+
+/* The compiler lives as long as the search. */
+cuseam_status search_choose(compiler_search *search, const compile_goal *goal, compiler **chosen);
+
+/* Loads a chosen compiler. If it proves `broken`, the next choice is another. */
+cuseam_status search_load(compiler_search *search, compiler *chosen, bool *broken);
+
+cuseam_status search_describe(compiler_search *search, const compile_goal *goal, size_t index,
+                              cuseam_compiler_info *info);
+
+#endif

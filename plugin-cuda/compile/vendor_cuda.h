@@ -1,0 +1,173 @@
+/* All that is particular to NVIDIA's NVRTC. Include compile/vendor.h, not this. */
+#ifndef COMPILE_VENDOR_CUDA_H
+#define COMPILE_VENDOR_CUDA_H
+
+#define RTC_TITLE "NVRTC"
+#define RTC_VARIABLE "CUSEAM_NVRTC"
+#define RTC_OLDEST 12000
+#define RTC_HOW_TO_INSTALL                                                                                   \
+    "install the CUDA toolkit, conda's cuda-nvrtc or pip's nvidia-cuda-nvrtc (nvidia-cuda-nvrtc-cu12 for "   \
+    "CUDA 12), or set CUSEAM_NVRTC"
+
+/* Functions are named PREFIX + "Get" + MACHINE + "Size", and so on. */
+#define RTC_PREFIX "nvrtc"
+#define RTC_MACHINE_CODE "CUBIN"
+#define RTC_TEXT_CODE "PTX"
+
+/* Places are patterns, as places.h describes them. Earlier ones are preferred. */
+#if SEAM_WINDOWS
+#define RTC_LIBRARY_STEM "nvrtc64_"
+#define RTC_BUILTINS_STEM "nvrtc-builtins64_"
+#define RTC_LOADER_NAMES "nvrtc64_130_0.dll", "nvrtc64_120_0.dll"
+#define RTC_TOOLKIT(root) root "/bin/x64", root "/bin"
+#define RTC_WHEELS(site) site "/nvidia/cu*/bin/x86_64", site "/nvidia/cuda_nvrtc/bin"
+#define RTC_PYTHON(root) RTC_WHEELS(root "/Lib/site-packages")
+#define RTC_PLACES                                                                                           \
+    "$PLUGIN/nvrtc/bin", "$PROGRAM", "$PLUGIN", "$PLUGIN/../../bin", RTC_TOOLKIT("$CUDA_HOME"),              \
+        RTC_TOOLKIT("$CUDA_PATH"), RTC_PYTHON("$VIRTUAL_ENV"), RTC_TOOLKIT("$CONDA_PREFIX/Library"),         \
+        RTC_TOOLKIT("$CONDA_PREFIX"), RTC_PYTHON("$CONDA_PREFIX"), RTC_WHEELS("$PYTHONPATH"), "$PATH",       \
+        RTC_TOOLKIT("$ProgramFiles/NVIDIA GPU Computing Toolkit/CUDA/v*"), RTC_PYTHON("$PROGRAM"),           \
+        RTC_PYTHON("$PROGRAM/.."), RTC_WHEELS("$APPDATA/Python/Python3*/site-packages"),                     \
+        RTC_PYTHON("$LOCALAPPDATA/Programs/Python/Python3*"), RTC_PYTHON("$PATH"), RTC_PYTHON("$PATH/..")
+#else
+#define RTC_LIBRARY_STEM "libnvrtc.so."
+#define RTC_BUILTINS_STEM "libnvrtc-builtins.so."
+#define RTC_LOADER_NAMES "libnvrtc.so.13", "libnvrtc.so.12"
+#define RTC_TOOLKIT(root) root "/lib64", root "/targets/*/lib", root "/lib"
+#define RTC_WHEELS(site) site "/nvidia/cu1*/lib", site "/nvidia/cuda_nvrtc/lib"
+#define RTC_PYTHON(root) RTC_WHEELS(root "/lib/python3*/*-packages")
+#define RTC_PLACES                                                                                           \
+    "$PLUGIN/nvrtc/lib", "$PROGRAM", "$PLUGIN", "$PLUGIN/..", RTC_TOOLKIT("$CUDA_HOME"),                     \
+        RTC_TOOLKIT("$CUDA_PATH"), RTC_PYTHON("$VIRTUAL_ENV"), RTC_TOOLKIT("$CONDA_PREFIX"),                 \
+        RTC_PYTHON("$CONDA_PREFIX"), RTC_WHEELS("$PYTHONPATH"), "$LD_LIBRARY_PATH",                          \
+        RTC_TOOLKIT("/usr/local/cuda"), RTC_TOOLKIT("/usr/local/cuda-*"), RTC_TOOLKIT("/opt/cuda"),          \
+        "$PROGRAM/../lib", RTC_PYTHON("$PROGRAM/.."), RTC_PYTHON("$HOME/.local"), RTC_PYTHON("/usr/local"),  \
+        RTC_PYTHON("$PATH/.."), RTC_PYTHON("$HOME/.pyenv/versions/*"), "/usr/lib/*-linux-gnu", "/usr/lib64", \
+        "$PATH/../lib64", "$PATH/../lib"
+#endif
+
+/* The version in a file's name, after its stem: "12.8.93" or "13" on Linux, "128.dll" or "120_0.dll" on
+   Windows. Gives 0 for any other file. */
+static inline uint32_t rtc_version_in_name(const char *after_stem) {
+    char *end;
+    unsigned long major = strtoul(after_stem, &end, 10), minor = 0;
+    if (SEAM_WINDOWS) {
+        if (strcmp(end, ".dll") != 0 && strcmp(end, "_0.dll") != 0) return 0;
+        minor = major % 10;
+        major /= 10;
+    } else {
+        if (end[strspn(end, ".0123456789")]) return 0;
+        if (*end) minor = strtoul(end + 1, NULL, 10);
+    }
+    return major < 1000 && minor < 100 ? (uint32_t)(major * 1000 + minor * 10) : 0;
+}
+
+/* The SDK's headers come in packages. For each marker, the first of these folders that has it is used. */
+#define RTC_HEADER_MARKERS "cuda_fp16.h", "crt/mma.h", "cub/version.cuh"
+#define RTC_HEADER_FOLDERS                                                                                   \
+    "../include", "../include/cccl", "../../cuda_runtime/include", "../../cuda_nvcc/include",                \
+        "../../cuda_cccl/include", "../../include", "../../include/cccl", "include", "include/cccl"
+#define RTC_HOW_TO_GET_HEADERS                                                                               \
+    "conda's cuda-cudart-dev, cuda-crt and cuda-cccl, or pip's nvidia-cuda-runtime, nvidia-cuda-crt and "    \
+    "nvidia-cuda-cccl (for CUDA 12: nvidia-cuda-runtime-cu12, -nvcc-cu12 and -cccl-cu12)"
+
+/* Lists of builtin_header, each ended by a null name. They are found after the user's folders. */
+extern const builtin_header standard_headers[];
+#define RTC_BUILTIN_HEADERS standard_headers
+
+/* The options of every compile, ended by null. The compiler is to open no file by itself. From 12.9 it would
+   call cuInit for a cache of its own. */
+static inline const char *const *rtc_fixed_options(uint32_t version) {
+    static const char *const options[] = {"--no-cache", "--no-source-include", NULL};
+    return version >= 12090 ? options : options + 1;
+}
+
+#define RTC_FOLDER_OPTIONS "--include-path", "-I"
+#define RTC_PREINCLUDE_OPTIONS "--pre-include", "-include"
+#define RTC_TARGET_OPTIONS "--gpu-architecture", "-arch"
+/* These read or write files of their own, so a compile that has one is never cached. */
+#define RTC_UNCACHED_OPTIONS                                                                                 \
+    "--pch", "-pch", "--create-pch", "-create-pch", "--use-pch", "-use-pch", "--time", "-time",              \
+        "--fdevice-time-trace", "-fdevice-time-trace"
+/* Options that the compiler takes from the environment, with the same effect. */
+#define RTC_OPTIONS_VARIABLE "NVRTC_APPEND_FLAGS"
+/* Silences the warning about text after an #include's name. */
+#define RTC_ALLOW_EXTRA_TOKENS "--diag-suppress=14"
+/* In the log when a header is missing; and what is then misleading, since cuseam does the searching. */
+#define RTC_LOG_MISSING_HEADER "open source file"
+#define RTC_LOG_NOISE " (no directories in search list)"
+
+/* Gives 90 for "sm_90", "sm_90a" and "compute_90", and 0 for what is no target of NVIDIA's. */
+static inline unsigned rtc_arch_number(const char *arch) {
+    if (!seam_starts_with(arch, "sm_") && !seam_starts_with(arch, "compute_")) return 0;
+    const char *digits = strchr(arch, '_') + 1;
+    const size_t count = strspn(digits, "0123456789");
+    const bool well_ended = !digits[count] || (strchr("af", digits[count]) && !digits[count + 1]);
+    return count >= 2 && count <= 4 && well_ended ? (unsigned)strtoul(digits, NULL, 10) : 0;
+}
+
+static inline bool rtc_compiles_for(const char *arch) {
+    return rtc_arch_number(arch) != 0;
+}
+
+/* The release that brought a target. It only guides the choice, which must not load a compiler. */
+static inline uint32_t rtc_first_version(const char *arch) {
+    const unsigned number = rtc_arch_number(arch);
+    if (number > 121) return 13030;
+    if (number == 88 || number == 110) return 13000;
+    if (number == 103 || number == 121 || seam_ends_with(arch, "f")) return 12090;
+    return number > 90 ? 12080 : 12000;
+}
+
+/* A driver takes cubins from any compiler of its major version, but PTX from none that is newer than it. */
+static inline bool rtc_driver_takes(uint32_t version, uint32_t driver_version, cuseam_code_format format) {
+    if (driver_version == 0) return true;
+    return format == CUSEAM_CODE_PTX ? version <= driver_version : version / 1000 <= driver_version / 1000;
+}
+
+static inline bool rtc_wants_text(const compile_goal *goal) {
+    return goal->format == CUSEAM_CODE_PTX ||
+           (goal->format == CUSEAM_CODE_BEST && goal->arch && goal->arch[0] == 'c');
+}
+
+/* Judges a compiler by its version, and says why if it does not fit fully. */
+static inline compiler_fit rtc_judge(uint32_t version, const compile_goal *goal, seam_text *why) {
+    const bool knows_arch = !goal->arch || version >= rtc_first_version(goal->arch);
+    const bool as_text = rtc_wants_text(goal) || !knows_arch;
+    const unsigned oldest = version >= 13000 ? 75 : 50;
+    if (goal->arch && rtc_arch_number(goal->arch) < oldest) {
+        seam_text_printf(why, "it cannot compile for %s, which is older than sm_%u", goal->arch, oldest);
+        return FIT_NONE;
+    }
+    if (!rtc_driver_takes(version, goal->driver_version, as_text ? CUSEAM_CODE_PTX : CUSEAM_CODE_MACHINE)) {
+        seam_text_printf(why, "the driver supports CUDA %u.%u and cannot load %s from NVRTC %u.%u",
+                         VERSION_PARTS(goal->driver_version), as_text ? "PTX" : "cubins",
+                         VERSION_PARTS(version));
+        return FIT_NONE;
+    }
+    if (knows_arch) return FIT_FULL;
+    seam_text_printf(why, "it is older than %s, so it can only give PTX for an earlier GPU", goal->arch);
+    return goal->format == CUSEAM_CODE_MACHINE ? FIT_NONE : FIT_TEXT_ONLY;
+}
+
+/* Picks the target from the loaded compiler's own list. Gives false if none will do. */
+static inline bool rtc_plan(const compile_goal *goal, const int *known, size_t known_count,
+                            compile_plan *plan) {
+    const unsigned wanted = rtc_arch_number(goal->arch);
+    unsigned nearest = 0;
+    for (size_t i = 0; i < known_count; i++)
+        if ((unsigned)known[i] <= wanted && (unsigned)known[i] > nearest) nearest = (unsigned)known[i];
+    const char *spelled = strchr(goal->arch, '_') + 1, *suffix = spelled + strspn(spelled, "0123456789");
+    /* PTX for an earlier GPU stands in for a device that is here, but not for a name that may be a slip. */
+    const bool may_fall_back = goal->driver_version && goal->format != CUSEAM_CODE_MACHINE && !*suffix;
+    if (nearest == 0 || (nearest != wanted && !may_fall_back)) return false;
+    const bool as_text = rtc_wants_text(goal) || nearest != wanted;
+    plan->format = as_text ? CUSEAM_CODE_PTX : CUSEAM_CODE_MACHINE;
+    (void)snprintf(plan->arch, sizeof plan->arch, "%s_%u%s", goal->arch[0] == 'c' ? "compute" : "sm", nearest,
+                   suffix);
+    (void)snprintf(plan->option, sizeof plan->option, "--gpu-architecture=%s_%u%s",
+                   as_text ? "compute" : "sm", nearest, suffix);
+    return true;
+}
+
+#endif
