@@ -25,8 +25,8 @@
 
    A violation is a call that a real driver may punish with a crash, a hang or wrong data: a wrong
    signature, no current context, an unknown handle, a range outside an allocation, a synchronize during
-   capture, a first launch of a kernel that is not loaded. It is printed and counted, and test_close fails
-   on it. */
+   capture, a first launch of a kernel that is not loaded, queued work that outlives its memory or module. It
+   is printed and counted, and test_close fails on it. */
 #ifndef FAKE_CONTROL_H
 #define FAKE_CONTROL_H
 
@@ -44,12 +44,13 @@ typedef struct fake_control {
        all later ones too. An `nth` of 0 ends it. A null name means any function but those that cannot fail
        on a live driver: the names of errors, cuCtxGetCurrent, cuCtxPopCurrent and the capture mode. */
     void (*fail)(const char *name, uint64_t nth, int code, bool from_then_on);
-    /* How many calls have been made to fail since the last `fail`, and the name of the first (or ""). */
+    /* How many calls have been made to fail since a fault was last set, and the name of the first (or ""). */
     uint64_t (*failures)(void);
     const char *(*first_failure)(void);
 
     /* Driver objects alive. Null counts all. The kinds are "context" (each retain), "memory", "block",
-       "reservation", "stream", "event", "graph", "module", "external", "image", "view", "semaphore". */
+       "reservation", "stream", "event", "graph", "module", "external", "image", "view", "semaphore". What
+       the last release of a context takes with it stays counted, as a leak, unless the context was ruined. */
     uint64_t (*live)(const char *kind);
 
     /* Gives the count since the last call and starts again at 0. `first` gets the first one's text. */

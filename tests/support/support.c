@@ -4,6 +4,7 @@
 #include "base/os/library.h"
 #include "base/text.h"
 
+#include <criterion/hooks.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,6 +39,28 @@ void test_close(void) {
     OK(cuseam_instance_destroy(instance));
     instance = NULL;
     device = NULL;
+    test_check_fake();
+}
+
+void test_check_fake(void) {
+    const fake_control *fake = test_fake();
+    if (!fake) return;
+    char first[256];
+    const uint64_t violations = fake->take_violations(first);
+    cr_assert(violations == 0, "the fake driver saw %d violations; the first: %s", (int)violations, first);
+    cr_assert(fake->live(NULL) == 0 || fake->failures() > 0, "%d driver objects were leaked",
+              (int)fake->live(NULL));
+}
+
+/* Criterion prints an assertion that fails in a teardown, but counts the test as passed. */
+static bool has_failed;
+
+ReportHook(ASSERT)(struct criterion_assert_stats *assertion) {
+    has_failed |= !assertion->passed;
+}
+
+ReportHook(POST_ALL)(struct criterion_global_stats *totals) {
+    if (has_failed && totals->tests_failed == 0) totals->tests_failed = 1;
 }
 
 void test_require(cuseam_feature feature) {

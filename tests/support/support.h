@@ -34,6 +34,10 @@ void test_use_fake(const char *version, const char *settings);
 /* The controls of the driver that CUSEAM_DRIVER names, or null if that is no fake. */
 const fake_control *test_fake(void);
 
+/* Fails if a fake driver saw a violation or, unless a call was made to fail, still has objects. test_close
+   does this too. */
+void test_check_fake(void);
+
 /* A null `value` removes the variable. */
 void test_set_environment(const char *name, const char *value);
 

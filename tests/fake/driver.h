@@ -1,0 +1,356 @@
+/* The inside of the fake driver. One lock guards all of it; only waits and host functions let go of it. */
+#ifndef FAKE_DRIVER_H
+#define FAKE_DRIVER_H
+
+#include "base/message.h"
+#include "base/os/thread.h"
+#include "functions.h"
+#include "kernel.h"
+
+#include <cuda.h>
+#include <cuseam/os_handle.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+
+#define TRY(call)                                                                                            \
+    do {                                                                                                     \
+        const CUresult tried_ = (call);                                                                      \
+        if (tried_ != CUDA_SUCCESS) return tried_;                                                           \
+    } while (0)
+
+/* What SDKs before 12.2 and 12.8 lack. */
+enum { LOCATION_DEVICE = 1, LOCATION_HOST = 2, LOCATION_HOST_NUMA = 3 };
+typedef struct fake_copy_attributes {
+    int source_order;
+    CUmemLocation source_hint, destination_hint;
+    unsigned flags;
+} fake_copy_attributes;
+
+static inline uint64_t round_up(uint64_t size, uint64_t unit) {
+    return (size + unit - 1) / unit * unit;
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+/* entry.c */
+
+enum needs {
+    STARTED = 0,    /* only cuInit must have run */
+    ANY_TIME = 1,   /* not even that */
+    CONTEXT = 2,    /* a context that is not ruined must be current */
+    UNSAFE = 4,     /* refused during a capture that is not relaxed */
+    INFALLIBLE = 8, /* passed over when any function may be made to fail */
+    UNLOCKED = 16   /* touches only the thread's own state */
+};
+
+#define X(member, name, version, needs, count, types)                                                        \
+    CUresult cu_##member(FAKE_PARAMETERS_##count types);                                                     \
+    CUresult fake_entry_##member(FAKE_PARAMETERS_##count types);
+FAKE_FUNCTIONS(X)
+#undef X
+
+enum { FUTURE_VERSION = 14000 };
+extern const int fake_version; /* variants/version.c */
+extern seam_mutex fake_lock;
+extern _Thread_local bool fake_in_host_function;
+
+/* Prints and counts it, and returns `result`. */
+CUresult fake_violation(CUresult result, const char *format, ...) SEAM_PRINTF(2, 3);
+/* After a failure a caller may have to leave things in an order that would otherwise be a violation. */
+bool fake_has_failed_a_call(void);
+const struct fake_control *fake_controls(void);
+
+/* settings.c */
+
+enum { MAX_GPUS = 8 };
+
+typedef struct fake_settings {
+    int gpus, capability, init_result;
+    uint64_t memory;
+    bool no_peers, mig, no_vmm, no_pools, no_concurrent, refuse_handles, defer, any_handle;
+    bool has_uuid, zero_uuids;
+    CUuuid uuid;
+    char hidden[1024]; /* each name between spaces */
+} fake_settings;
+
+extern fake_settings settings;
+void fake_settings_read(void);
+bool fake_is_hidden(const char *name, int version);
+
+/* objects.c: a handle is the address of its object, and is looked up before it is followed. */
+
+#define FAKE_KINDS(X)                                                                                        \
+    X(context)                                                                                               \
+    X(memory) X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) X(view)     \
+        X(semaphore) X(function) X(level) X(graph_template)
+
+#define X(name) KIND_##name,
+typedef enum kind { FAKE_KINDS(X) KIND_COUNT } kind;
+#undef X
+
+typedef struct context context;
+
+/* The first member of everything that has a handle. */
+typedef struct object {
+    struct object *next_in_bucket;
+    kind kind;
+    uint64_t serial;               /* tells it from a later object at the same address */
+    context *owner;                /* null if it outlives contexts */
+    void (*drop)(struct object *); /* releases what it holds; may be null */
+} object;
+
+/* How queued work names an object, which may be gone when the work runs. */
+typedef struct reference {
+    const void *handle;
+    uint64_t serial;
+} reference;
+
+static inline reference reference_to(const object *target) {
+    return (reference){target, target->serial};
+}
+
+extern _Atomic int64_t fake_live_counts[KIND_COUNT];
+
+/* Zeroed, or null when out of memory. */
+void *object_create(kind kind, size_t size, context *owner, void (*drop)(object *));
+void object_destroy(void *handle);
+void *object_find(kind kind, const void *handle);
+void *object_follow(kind kind, reference reference);
+/* Counts a violation if it gives null. */
+void *object_require(kind kind, const void *handle);
+/* Checks the handle first. */
+CUresult object_destroy_handle(kind kind, void *handle);
+/* Destroys what a context owns. With `leaked` they stay in the live counts. */
+void objects_sweep(const context *owner, bool leaked);
+uint64_t fake_live(const char *kind_name);
+
+/* Declares `name` as the object behind a handle, or returns. */
+#define REQUIRE(type, name, kind, handle)                                                                    \
+    type *name = object_require(KIND_##kind, (const void *)(uintptr_t)(handle));                             \
+    if (!name) return CUDA_ERROR_INVALID_HANDLE
+
+/* device.c */
+
+enum { MULTIPROCESSORS = 16, DEFAULT_SHARED = 49152, MAX_BLOCK_THREADS = 1024 };
+
+bool device_exists(CUdevice device);
+bool devices_are_peers(CUdevice a, CUdevice b);
+/* 0 if it is unknown. */
+int device_attribute(CUdevice_attribute attribute);
+bool device_take_memory(CUdevice device, uint64_t size);
+void device_return_memory(CUdevice device, uint64_t size);
+
+/* context.c */
+
+typedef struct stream stream;
+
+struct context {
+    CUdevice device;
+    unsigned users; /* 0: it does not exist now */
+    unsigned peers; /* a bit for each device */
+    CUresult ruin;
+    stream *default_stream;
+};
+
+context *context_current(void);
+CUresult context_check_current(void);
+void contexts_ruin(void);
+
+/* ranges.c: device addresses, and the host bytes behind them. */
+
+typedef enum range_kind {
+    RANGE_DEVICE,
+    RANGE_POOL,
+    RANGE_PINNED,
+    RANGE_REGISTERED,
+    RANGE_MANAGED,
+    RANGE_MAPPED,
+    RANGE_EXTERNAL,
+    RANGE_GLOBAL,
+    RANGE_RESERVATION
+} range_kind;
+
+enum { HOST_ACCESS = 1 << MAX_GPUS };
+
+typedef struct range {
+    object object;
+    struct range *children[2];
+    range_kind kind;
+    uint64_t base, size;
+    unsigned char *bytes;
+    CUdevice device;
+    unsigned access;        /* of a mapping: a bit for each device, and HOST_ACCESS */
+    struct pages *pages;    /* of a mapping or an external buffer */
+    struct hints *hints;    /* of managed memory */
+    bool on_host, is_freed; /* the second: freed in stream order, which has yet to happen */
+} range;
+
+/* With a `base` of 0 it gets addresses that the host cannot use. `drop` must call range_remove. */
+range *range_create(range_kind kind, uint64_t base, uint64_t size, context *owner, void (*drop)(object *));
+void range_remove(range *range);
+range *range_find(uint64_t address);
+range *reservation_find(uint64_t address);
+bool ranges_overlap(uint64_t base, uint64_t size);
+/* Whether an address in no range could be the host's pageable memory. */
+bool address_is_pageable(uint64_t address);
+/* Counts a violation unless the range is in one allocation, or in mappings that lie side by side. */
+CUresult range_check(uint64_t address, uint64_t size);
+/* Whether a kernel in the context may touch it. Copies reach other GPUs' memory in any case. */
+bool range_is_reached(const range *range, const context *context);
+/* The bytes at an address, and in `size` how many of them follow in one piece. A pageable address is its
+   own bytes. Null if it is neither. */
+unsigned char *address_bytes(uint64_t address, uint64_t *size);
+
+/* copy.c */
+
+/* False if it met an address that is not memory. */
+bool copy_bytes(uint64_t to, uint64_t from, uint64_t size);
+/* For work that finds what it needs gone: counts a violation, ruins the context and returns true. */
+bool work_lost(context *context, const char *what);
+
+/* memory.c */
+
+/* Device memory, which starts out as rubbish. Null when there is none left. */
+range *memory_create(range_kind kind, uint64_t size);
+
+/* pages.c: memory that processes share, alive while anything holds it. */
+
+typedef struct pages {
+    unsigned holders;
+    cuseam_os_handle handle;
+    unsigned char *bytes;
+    uint64_t size, mapped_size;
+    bool is_block, on_host, is_charged; /* the first: cuMemCreate made it, in whichever process */
+    CUdevice device;
+} pages;
+
+CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **created);
+/* Leaves `handle` open. Gives INVALID_VALUE if it is not open, and UNKNOWN if it is no shared memory. */
+CUresult pages_open(cuseam_os_handle handle, pages **opened);
+void pages_release(pages *pages);
+
+/* queue.c */
+
+/* Work is plain bytes and a function that runs them. It returns false if it must be tried again later. */
+typedef bool (*work_function)(context *context, const void *data);
+
+typedef struct work {
+    struct work *next;
+    work_function run;
+    uint64_t queued_ns;
+    size_t size;
+    max_align_t data[];
+} work;
+
+typedef struct work_list {
+    work *first, *last;
+} work_list;
+
+struct stream {
+    object object;
+    struct queue *queue; /* outlives a destroyed stream until its work is done */
+    struct capture *capture;
+    stream *next_capturing;
+    bool is_unjoined;
+};
+
+/* A point in a queue. */
+typedef struct ticket {
+    uint64_t queue, position;
+} ticket;
+
+bool work_append(work_list *list, work_function run, const void *data, size_t size);
+void work_clear(work_list *list);
+
+struct queue *queue_create(context *context, bool is_default, bool is_blocking);
+void queue_abandon(struct queue *queue);
+CUresult queue_submit(struct queue *queue, work_function run, const void *data, size_t size);
+ticket queue_end(const struct queue *queue);
+bool ticket_is_reached(ticket ticket);
+bool run_ticket_wait(context *context, const void *data);
+
+typedef struct host_call {
+    CUhostFn function;
+    void *argument;
+} host_call;
+bool run_host_call(context *context, const void *data);
+
+/* These let go of the lock while they wait, and give the context's ruin. */
+CUresult ticket_wait(const context *context, ticket ticket);
+CUresult context_wait(const context *context);
+void queues_start(void);
+void queues_stop_threads(void);
+
+/* stream.c */
+
+stream *stream_create(context *context, bool is_default, bool is_blocking);
+/* Counts a violation if it gives null. */
+stream *stream_require(CUstream handle);
+/* Queues the work, or records it if the stream is capturing. */
+CUresult stream_submit(stream *stream, work_function run, const void *data, size_t size);
+CUresult stream_wait(stream *stream);
+
+#define REQUIRE_STREAM(name, handle)                                                                         \
+    stream *name = stream_require(handle);                                                                   \
+    if (!name) return CUDA_ERROR_INVALID_HANDLE
+
+/* graph.c */
+
+CUresult capture_record(stream *stream, work_function run, const void *data, size_t size);
+/* Ruins the stream's capture, counts a violation and returns `result`. */
+CUresult capture_break(stream *stream, CUresult result, const char *why);
+/* These fail, and ruin the capture, if one forbids the call. */
+CUresult captures_allow_unsafe_call(void);
+CUresult captures_allow_wait(const context *context);
+uint64_t capture_id(const stream *stream);
+/* Makes `waiter` part of a capture, behind what `recorder` has captured. */
+CUresult capture_join(stream *waiter, uint64_t id, reference recorder);
+void capture_leave(stream *stream);
+
+/* module.c, and the readers of code */
+
+enum { MAX_PARAMETERS = 512, MAX_PARAMETER_BYTES = 32768 };
+
+typedef struct kernel_shape {
+    uint32_t parameter_count, static_shared, max_threads, cluster[3];
+    uint16_t offsets[MAX_PARAMETERS], sizes[MAX_PARAMETERS];
+} kernel_shape;
+
+typedef struct fake_function {
+    object object;
+    struct module *module;
+    struct fake_function *next;
+    kernel_shape shape;
+    const fake_twin *twin;
+    uint32_t max_dynamic_shared;
+    bool is_loaded, allows_large_clusters;
+    char name[];
+} function;
+
+typedef struct module {
+    object object;
+    function *functions;
+    struct global *globals;
+    char problem[160]; /* for the error log */
+} module;
+
+CUresult module_add_kernel(module *module, const char *name, size_t length, const kernel_shape *shape);
+/* Gives its bytes, zeroed, or null when out of memory. */
+unsigned char *module_add_global(module *module, const char *name, size_t length, uint64_t size);
+CUresult module_read_ptx(module *module, const char *text);
+CUresult module_read_cubin(module *module, const unsigned char *image);
+
+/* os/ */
+
+/* Addresses that nothing else will take and that the host cannot use, or null. */
+void *os_reserve(uint64_t size, uint64_t alignment);
+void os_unreserve(void *address, uint64_t size);
+/* Lets the host use shared memory at reserved addresses, and undoes that. */
+bool os_expose(void *address, uint64_t size, cuseam_os_handle handle);
+void os_conceal(void *address, uint64_t size);
+/* 0 if it cannot be told. */
+uint64_t os_shared_memory_size(cuseam_os_handle handle);
+
+#endif

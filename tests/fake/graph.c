@@ -1,0 +1,189 @@
+/* Stream capture and graphs. A graph replays its work in the order of capture, which meets every
+   dependency that events made. */
+#include "driver.h"
+
+typedef struct capture {
+    uint64_t id;
+    const stream *origin;
+    const void *thread;
+    CUstreamCaptureMode mode;
+    bool is_broken;
+    work_list work;
+} capture;
+
+typedef struct graph {
+    object object;
+    work_list work;
+} graph;
+
+static stream *capturing;
+static uint64_t last_id;
+/* Its address also stands for the thread. */
+static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+uint64_t capture_id(const stream *of) {
+    return of->capture ? of->capture->id : 0;
+}
+
+static void add_member(stream *member, capture *joined) {
+    member->capture = joined;
+    member->is_unjoined = false;
+    member->next_capturing = capturing;
+    capturing = member;
+}
+
+/* The origin takes the whole capture with it. */
+void capture_leave(stream *leaving) {
+    capture *left = leaving->capture;
+    const bool ends = left->origin == leaving;
+    for (stream **link = &capturing; *link;) {
+        stream *member = *link;
+        if (member == leaving || (ends && member->capture == left)) {
+            member->capture = NULL;
+            *link = member->next_capturing;
+        } else {
+            link = &member->next_capturing;
+        }
+    }
+    if (!ends) return;
+    work_clear(&left->work);
+    free(left);
+}
+
+CUresult capture_break(stream *member, CUresult result, const char *why) {
+    member->capture->is_broken = true;
+    return fake_violation(result, "this ruins a capture: %s", why);
+}
+
+CUresult captures_allow_unsafe_call(void) {
+    for (stream *member = capturing; member; member = member->next_capturing) {
+        const capture *running = member->capture;
+        if (thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED || running->mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+            continue;
+        if (running->thread == &thread_mode ||
+            (running->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL))
+            return capture_break(member, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "its mode forbids the call");
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult captures_allow_wait(const context *owner) {
+    for (stream *member = capturing; member; member = member->next_capturing)
+        if (member->object.owner == owner)
+            return capture_break(member, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a wait for its context");
+    return CUDA_SUCCESS;
+}
+
+CUresult capture_record(stream *member, work_function run, const void *data, size_t size) {
+    if (member->capture->is_broken) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    member->is_unjoined = member != member->capture->origin;
+    return work_append(&member->capture->work, run, data, size) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult capture_join(stream *waiter, uint64_t id, reference recorder) {
+    stream *member = object_follow(KIND_stream, recorder);
+    if (!member || capture_id(member) != id) return CUDA_ERROR_INVALID_VALUE;
+    if (waiter->capture && waiter->capture != member->capture)
+        return capture_break(waiter, CUDA_ERROR_STREAM_CAPTURE_MERGE, "a wait for another capture");
+    if (!waiter->capture) add_member(waiter, member->capture);
+    if (waiter == member || !member->is_unjoined) return CUDA_SUCCESS;
+    member->is_unjoined = false;
+    waiter->is_unjoined = waiter != waiter->capture->origin;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_capture_begin(CUstream handle, CUstreamCaptureMode mode) {
+    REQUIRE_STREAM(origin, handle);
+    if (mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
+    if (origin == context_current()->default_stream) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    if (origin->capture) return CUDA_ERROR_ILLEGAL_STATE;
+    capture *begun = malloc(sizeof *begun);
+    if (!begun) return CUDA_ERROR_OUT_OF_MEMORY;
+    *begun = (capture){.id = ++last_id, .origin = origin, .thread = &thread_mode, .mode = mode};
+    add_member(origin, begun);
+    return CUDA_SUCCESS;
+}
+
+static void drop_graph(object *dropped) {
+    work_clear(&((graph *)dropped)->work);
+}
+
+static CUresult copy_to_graph(const work_list *list, kind made, graph **copied) {
+    graph *created = object_create(made, sizeof *created, context_current(), drop_graph);
+    if (!created) return CUDA_ERROR_OUT_OF_MEMORY;
+    for (const work *each = list->first; each; each = each->next) {
+        if (work_append(&created->work, each->run, each->data, each->size)) continue;
+        object_destroy(created);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *copied = created;
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_end(const capture *ended) {
+    if (ended->mode != CU_STREAM_CAPTURE_MODE_RELAXED && ended->thread != &thread_mode)
+        return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+    if (ended->is_broken) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    for (const stream *member = capturing; member; member = member->next_capturing)
+        if (member->capture == ended && member->is_unjoined) return CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_capture_end(CUstream handle, CUgraph *captured) {
+    REQUIRE_STREAM(origin, handle);
+    if (!origin->capture) return CUDA_ERROR_ILLEGAL_STATE;
+    if (origin->capture->origin != origin) {
+        origin->capture->is_broken = true;
+        return CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
+    }
+    graph *made = NULL;
+    CUresult result = check_end(origin->capture);
+    if (result == CUDA_SUCCESS && captured)
+        result = copy_to_graph(&origin->capture->work, KIND_graph_template, &made);
+    capture_leave(origin);
+    if (captured) *captured = (CUgraph)made;
+    return result;
+}
+
+CUresult cu_capture_query(CUstream handle, CUstreamCaptureStatus *status) {
+    REQUIRE_STREAM(asked, handle);
+    *status = !asked->capture             ? CU_STREAM_CAPTURE_STATUS_NONE
+              : asked->capture->is_broken ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                                          : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_capture_mode(CUstreamCaptureMode *mode) {
+    const CUstreamCaptureMode before = thread_mode;
+    if (*mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
+    thread_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_graph_instantiate(CUgraphExec *handle, CUgraph captured, unsigned long long flags) {
+    (void)flags;
+    REQUIRE(graph, source, graph_template, captured);
+    graph *made;
+    TRY(copy_to_graph(&source->work, KIND_graph, &made));
+    *handle = (CUgraphExec)made;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_graph_template_destroy(CUgraph handle) {
+    return object_destroy_handle(KIND_graph_template, handle);
+}
+
+CUresult cu_graph_destroy(CUgraphExec handle) {
+    return object_destroy_handle(KIND_graph, handle);
+}
+
+CUresult cu_graph_launch(CUgraphExec handle, CUstream stream_handle) {
+    REQUIRE(graph, launched, graph, handle);
+    REQUIRE_STREAM(target, stream_handle);
+    if (target->capture)
+        return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a graph launch");
+    for (const work *each = launched->work.first; each; each = each->next)
+        TRY(stream_submit(target, each->run, each->data, each->size));
+    return CUDA_SUCCESS;
+}

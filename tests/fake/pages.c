@@ -1,0 +1,69 @@
+/* The shared memory behind exportable memory, external memory and semaphores. */
+#include "base/os/shared_memory.h"
+#include "driver.h"
+
+/* In a last page of its own, so that an importer learns what the exporter made. */
+typedef struct label {
+    uint64_t magic;
+    CUdevice device;
+    bool on_host;
+} label;
+
+#define LABEL_MAGIC UINT64_C(0x6b636f6c62656b61)
+
+void pages_release(pages *held) {
+    if (--held->holders) return;
+    if (held->bytes) seam_shared_memory_unmap(held->bytes, held->mapped_size);
+    if (held->is_charged) device_return_memory(held->device, held->size);
+    cuseam_os_handle_close(&held->handle);
+    free(held);
+}
+
+/* Takes the handle over. */
+static CUresult adopt(cuseam_os_handle handle, uint64_t size, pages **adopted) {
+    pages *held = malloc(sizeof *held);
+    if (!held) {
+        cuseam_os_handle_close(&handle);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *held = (pages){.holders = 1, .handle = handle, .size = size, .mapped_size = size};
+    void *bytes;
+    if (seam_shared_memory_map(handle, size, &bytes) != CUSEAM_OK) {
+        pages_release(held);
+        return CUDA_ERROR_UNKNOWN;
+    }
+    held->bytes = bytes;
+    *adopted = held;
+    return CUDA_SUCCESS;
+}
+
+static void read_label(pages *held) {
+    const uint64_t page = seam_shared_memory_granularity();
+    if (held->size <= page || held->size % page) return;
+    const label *found = (const label *)(held->bytes + held->size - page);
+    if (found->magic != LABEL_MAGIC) return;
+    held->size -= page;
+    held->is_block = true;
+    held->device = found->device;
+    held->on_host = found->on_host;
+}
+
+CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **created) {
+    const uint64_t whole = size + seam_shared_memory_granularity();
+    cuseam_os_handle handle;
+    if (size > settings.memory || seam_shared_memory_create(whole, &handle) != CUSEAM_OK)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    TRY(adopt(handle, whole, created));
+    *(label *)((*created)->bytes + size) = (label){LABEL_MAGIC, device, on_host};
+    read_label(*created);
+    return CUDA_SUCCESS;
+}
+
+CUresult pages_open(cuseam_os_handle handle, pages **opened) {
+    if (!seam_handle_is_open(handle)) return CUDA_ERROR_INVALID_VALUE;
+    const cuseam_os_handle own = cuseam_os_handle_duplicate(handle);
+    if (own == CUSEAM_OS_HANDLE_NONE) return CUDA_ERROR_OPERATING_SYSTEM;
+    TRY(adopt(own, os_shared_memory_size(own), opened));
+    read_label(*opened);
+    return CUDA_SUCCESS;
+}

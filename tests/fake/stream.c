@@ -1,0 +1,153 @@
+/* Streams, host functions and events. */
+#include "driver.h"
+
+typedef struct event {
+    object object;
+    bool has_timing;
+    uint64_t records, reached_ns;
+    ticket position;
+    uint64_t capture; /* not 0 if the last record was captured */
+    reference recorder;
+} event;
+
+static void drop_stream(object *dropped) {
+    stream *target = (stream *)dropped;
+    if (target->capture) capture_leave(target);
+    queue_abandon(target->queue);
+}
+
+stream *stream_create(context *owner, bool is_default, bool is_blocking) {
+    struct queue *queue = queue_create(owner, is_default, is_blocking);
+    stream *created = queue ? object_create(KIND_stream, sizeof *created, owner, drop_stream) : NULL;
+    if (created)
+        created->queue = queue;
+    else if (queue)
+        queue_abandon(queue);
+    return created;
+}
+
+stream *stream_require(CUstream handle) {
+    if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD)
+        return context_current()->default_stream;
+    return object_require(KIND_stream, handle);
+}
+
+CUresult stream_submit(stream *target, work_function run, const void *data, size_t size) {
+    return target->capture ? capture_record(target, run, data, size)
+                           : queue_submit(target->queue, run, data, size);
+}
+
+CUresult stream_wait(stream *target) {
+    return ticket_wait(target->object.owner, queue_end(target->queue));
+}
+
+CUresult cu_stream_create(CUstream *handle, unsigned flags, int priority) {
+    (void)priority;
+    if (flags > CU_STREAM_NON_BLOCKING) return CUDA_ERROR_INVALID_VALUE;
+    *handle = (CUstream)stream_create(context_current(), false, flags != CU_STREAM_NON_BLOCKING);
+    return *handle ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cu_stream_create_plain(CUstream *handle, unsigned flags) {
+    return cu_stream_create(handle, flags, 0);
+}
+
+CUresult cu_stream_destroy(CUstream handle) {
+    return object_destroy_handle(KIND_stream, handle);
+}
+
+CUresult cu_stream_sync(CUstream handle) {
+    REQUIRE_STREAM(target, handle);
+    if (target->capture) return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a wait");
+    return stream_wait(target);
+}
+
+CUresult cu_stream_query(CUstream handle) {
+    REQUIRE_STREAM(target, handle);
+    if (target->capture) return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a query");
+    return ticket_is_reached(queue_end(target->queue)) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cu_stream_context(CUstream handle, CUcontext *owner) {
+    REQUIRE_STREAM(target, handle);
+    *owner = (CUcontext)target->object.owner;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_stream_call(CUstream handle, CUhostFn called, void *argument) {
+    REQUIRE_STREAM(target, handle);
+    const host_call call = {called, argument};
+    return called ? stream_submit(target, run_host_call, &call, sizeof call) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cu_event_create(CUevent *handle, unsigned flags) {
+    if (flags > 7) return CUDA_ERROR_INVALID_VALUE;
+    event *created = object_create(KIND_event, sizeof *created, context_current(), NULL);
+    if (!created) return CUDA_ERROR_OUT_OF_MEMORY;
+    created->has_timing = !(flags & CU_EVENT_DISABLE_TIMING);
+    *handle = (CUevent)created;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_event_destroy(CUevent handle) {
+    return object_destroy_handle(KIND_event, handle);
+}
+
+typedef struct record {
+    reference event;
+    uint64_t number;
+} record;
+
+static bool run_record(context *owner, const void *data) {
+    (void)owner;
+    const record *job = data;
+    event *found = object_follow(KIND_event, job->event);
+    if (found && found->has_timing && found->records == job->number) found->reached_ns = seam_now_ns();
+    return true;
+}
+
+CUresult cu_event_record(CUevent handle, CUstream stream_handle) {
+    REQUIRE(event, found, event, handle);
+    REQUIRE_STREAM(target, stream_handle);
+    if (found->object.owner != target->object.owner) return CUDA_ERROR_INVALID_HANDLE;
+    const record job = {reference_to(&found->object), ++found->records};
+    found->capture = capture_id(target);
+    found->recorder = reference_to(&target->object);
+    if (found->capture) return CUDA_SUCCESS;
+    TRY(stream_submit(target, run_record, &job, sizeof job));
+    found->position = queue_end(target->queue);
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_stream_wait_event(CUstream stream_handle, CUevent handle, unsigned flags) {
+    REQUIRE(event, found, event, handle);
+    REQUIRE_STREAM(target, stream_handle);
+    if (flags > CU_EVENT_WAIT_EXTERNAL) return CUDA_ERROR_INVALID_VALUE;
+    if (found->capture) return capture_join(target, found->capture, found->recorder);
+    if (!found->records) return CUDA_SUCCESS;
+    if (target->capture && !flags)
+        return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a wait for work outside it");
+    return stream_submit(target, run_ticket_wait, &found->position, sizeof found->position);
+}
+
+CUresult cu_event_query(CUevent handle) {
+    REQUIRE(event, found, event, handle);
+    if (found->capture) return CUDA_ERROR_CAPTURED_EVENT;
+    return ticket_is_reached(found->position) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cu_event_sync(CUevent handle) {
+    REQUIRE(event, found, event, handle);
+    return found->capture ? CUDA_ERROR_CAPTURED_EVENT : ticket_wait(found->object.owner, found->position);
+}
+
+CUresult cu_event_elapsed(float *milliseconds, CUevent start_handle, CUevent end_handle) {
+    REQUIRE(event, start, event, start_handle);
+    REQUIRE(event, end, event, end_handle);
+    if (!start->has_timing || !end->has_timing || !start->records || !end->records)
+        return CUDA_ERROR_INVALID_HANDLE;
+    TRY(cu_event_query(start_handle));
+    TRY(cu_event_query(end_handle));
+    *milliseconds = (float)(int64_t)(end->reached_ns - start->reached_ns) / 1e6F;
+    return CUDA_SUCCESS;
+}
