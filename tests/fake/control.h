@@ -19,6 +19,7 @@
    init=CODE      cuInit gives CODE, such as 803, 804 or 100
    defer          work never runs inside the call that queues it, and runs late unless someone waits for it
    any_handle     external imports take what is not the fake's own descriptor, backed by private memory
+   mesa_memory    external imports take lavapipe's descriptors, and skip their header
 
    External memory is shared memory from seam_shared_memory_create, or the fake's own exportable memory. An
    external semaphore is such memory too, whose first 8 bytes are the value (0 or 1 for a binary one).

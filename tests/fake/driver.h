@@ -69,7 +69,7 @@ enum { MAX_GPUS = 8 };
 typedef struct fake_settings {
     int gpus, capability, init_result;
     uint64_t memory;
-    bool no_peers, mig, no_vmm, no_pools, no_concurrent, refuse_handles, defer, any_handle;
+    bool no_peers, mig, no_vmm, no_pools, no_concurrent, refuse_handles, defer, any_handle, mesa_memory;
     bool has_uuid, zero_uuids;
     CUuuid uuid;
     char hidden[1024]; /* each name between spaces */
@@ -83,8 +83,9 @@ bool fake_is_hidden(const char *name, int version);
 
 #define FAKE_KINDS(X)                                                                                        \
     X(context)                                                                                               \
-    X(memory) X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) X(view)     \
-        X(semaphore) X(function) X(level) X(graph_template)
+    X(memory)                                                                                                \
+    X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) X(view) X(semaphore)  \
+        X(function) X(level) X(graph_template)
 
 #define X(name) KIND_##name,
 typedef enum kind { FAKE_KINDS(X) KIND_COUNT } kind;
@@ -220,7 +221,7 @@ range *memory_create(range_kind kind, uint64_t size);
 typedef struct pages {
     unsigned holders;
     cuseam_os_handle handle;
-    unsigned char *bytes;
+    unsigned char *bytes, *mapped;
     uint64_t size, mapped_size;
     bool is_block, on_host, is_charged; /* the first: cuMemCreate made it, in whichever process */
     CUdevice device;

@@ -13,7 +13,7 @@ typedef struct label {
 
 void pages_release(pages *held) {
     if (--held->holders) return;
-    if (held->bytes) seam_shared_memory_unmap(held->bytes, held->mapped_size);
+    if (held->mapped) seam_shared_memory_unmap(held->mapped, held->mapped_size);
     if (held->is_charged) device_return_memory(held->device, held->size);
     cuseam_os_handle_close(&held->handle);
     free(held);
@@ -32,7 +32,7 @@ static CUresult adopt(cuseam_os_handle handle, uint64_t size, pages **adopted) {
         pages_release(held);
         return CUDA_ERROR_UNKNOWN;
     }
-    held->bytes = bytes;
+    held->bytes = held->mapped = bytes;
     *adopted = held;
     return CUDA_SUCCESS;
 }
@@ -46,6 +46,16 @@ static void read_label(pages *held) {
     held->is_block = true;
     held->device = found->device;
     held->on_host = found->on_host;
+}
+
+/* Mesa's memory begins with the file's size and the offset of the data. */
+static void skip_mesa_header(pages *held) {
+    uint64_t header[2];
+    if (held->size < sizeof header) return;
+    memcpy(header, held->bytes, sizeof header);
+    if (header[0] != held->size || header[1] >= held->size) return;
+    held->bytes += header[1];
+    held->size -= header[1];
 }
 
 CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **created) {
@@ -65,5 +75,6 @@ CUresult pages_open(cuseam_os_handle handle, pages **opened) {
     if (own == CUSEAM_OS_HANDLE_NONE) return CUDA_ERROR_OPERATING_SYSTEM;
     TRY(adopt(own, os_shared_memory_size(own), opened));
     read_label(*opened);
+    if (settings.mesa_memory && !(*opened)->is_block) skip_mesa_header(*opened);
     return CUDA_SUCCESS;
 }

@@ -29,6 +29,7 @@ static bool apply(const char *name, const char *value) {
         {"refuse_handles", &settings.refuse_handles},
         {"defer", &settings.defer},
         {"any_handle", &settings.any_handle},
+        {"mesa_memory", &settings.mesa_memory},
     };
     for (size_t i = 0; i < SEAM_LENGTH(switches); i++)
         if (strcmp(name, switches[i].name) == 0) return *switches[i].flag = true;
