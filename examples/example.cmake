@@ -4,6 +4,9 @@ function(cuseam_add_example name)
   cuseam_configure_target(example-${name})
   target_include_directories(example-${name} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   target_link_libraries(example-${name} PRIVATE cuseam::cuseam)
+  if(TARGET cuseam-cuda)
+    add_dependencies(example-${name} cuseam-cuda)
+  endif()
 endfunction()
 
 # Sets `variable` to a library of the SDK whose headers are in use, or of the system.
