@@ -33,7 +33,7 @@ static void retire(host_call *call) {
 static void run(void *argument) {
     host_call *call = argument;
     seam_callback_depth++;
-    call->function(seam_waits_any(&call->ordered) ? seam_waits_verdict(call->device, &call->ordered)
+    call->function(seam_waits_any(&call->ordered) ? seam_waits_verdict_for_call(call->device, &call->ordered)
                                                   : CUSEAM_OK,
                    call->user);
     seam_callback_depth--;

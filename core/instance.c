@@ -3,7 +3,7 @@
 #include "binary.h"
 #include "host/host.h"
 
-enum { MAX_STAGING_THREADS = 64 };
+enum { DEFAULT_STAGING_THREADS = 12, MAX_STAGING_THREADS = 64 };
 
 _Thread_local int seam_callback_depth;
 
@@ -93,6 +93,10 @@ cuseam_status cuseam_instance_create(const cuseam_instance_options *options, cus
     if (!ours.log_level) ours.log_level = CUSEAM_LOG_WARNING;
     if (!ours.cache_max_size) ours.cache_max_size = UINT64_C(1) << 30;
     if (!ours.staging_size) ours.staging_size = UINT64_C(64) << 20;
+    if (!ours.staging_threads) {
+        const uint32_t cpus = seam_cpu_count();
+        ours.staging_threads = cpus < DEFAULT_STAGING_THREADS ? cpus : DEFAULT_STAGING_THREADS;
+    }
     const bool path_copied = copy_option(&ours.plugin_path), folder_copied = copy_option(&ours.cache_dir);
     made->options = ours;
     if (!path_copied || !folder_copied) {

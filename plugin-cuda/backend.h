@@ -22,8 +22,8 @@ typedef struct cuseam_backend_device {
     const cuseam_instance_options *options;
     cuseam_device_info info;
     _Atomic uint64_t peers_tried; /* a bit for each ordinal */
-    struct gather *gather;   /* see copy/copy.h */
-    struct staging *staging; /* likewise */
+    struct gather *gather;        /* see copy/copy.h */
+    struct staging *staging;      /* likewise */
 } gpu;
 
 /* 0 if the driver does not know the attribute. */

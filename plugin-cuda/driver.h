@@ -18,6 +18,9 @@ typedef struct driver {
     uint32_t version; /* after the instance's cap */
 } driver;
 
+/* For "%u.%u". */
+#define API_PARTS(version) (unsigned)(version) / 1000, (unsigned)(version) % 1000 / 10
+
 /* Loads and initialises it. `cap` may be 0. The caller frees `path`, also after a failure. */
 cuseam_status driver_load(driver *cu, uint32_t cap);
 
@@ -34,6 +37,13 @@ DRIVER_FUNCTIONS(X)
 
 static inline cuseam_status driver_check(const driver *cu, CUresult result, const char *call) {
     return result == CUDA_SUCCESS ? CUSEAM_OK : driver_failed(cu, result, call);
+}
+
+/* The same for a query, where "not ready" is an answer. */
+static inline cuseam_status driver_check_done(const driver *cu, CUresult result, const char *call,
+                                              bool *done) {
+    *done = result == CUDA_SUCCESS;
+    return result == CUDA_ERROR_NOT_READY ? CUSEAM_OK : driver_check(cu, result, call);
 }
 
 /* Calls a driver function and yields a status. */

@@ -8,7 +8,6 @@
 
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X) \
-    X(init, Init, 2000, REQUIRED, (unsigned)) \
     X(error_name, GetErrorName, 6000, REQUIRED, (CUresult, const char **)) \
     X(error_text, GetErrorString, 6000, REQUIRED, (CUresult, const char **)) \
     \

@@ -78,7 +78,9 @@ CUSEAM_API cuseam_status cuseam_instance_device_info(cuseam_instance *instance, 
 
 /** Opens a device. `selector` is "cuda", "cuda:1", "hip:0", "host", a UUID (with or without dashes and a
  * "GPU-" or "MIG-" prefix), or "any": a GPU if one opens, else the host. No other gives the host in place
- * of a GPU, and "host" touches no plugin or driver. Each call gives a device with its own handles. */
+ * of a GPU, and "host" touches no plugin or driver. Each call gives a device with its own handles.
+ * Opening a GPU loads a kernel, for which the driver waits for all work that this process has queued there.
+ */
 CUSEAM_API cuseam_status cuseam_device_open(cuseam_instance *instance, const char *selector,
                                             cuseam_device **device);
 

@@ -43,10 +43,11 @@ typedef struct cuseam_instance_options {
     const char *plugin_path;
     /** The kernel cache's folder. Default: `CUSEAM_CACHE_DIR`, else `cuseam` in the user's cache folder. */
     const char *cache_dir;
-    uint64_t cache_max_size;  /**< The cache's size limit. Default: 1 GiB. */
-    uint64_t staging_size;    /**< Most pinned memory a device takes for staging. Default: 64 MiB. */
-    uint32_t staging_threads; /**< Most threads a device stages with, up to 64. Default: by the CPU. */
-    uint32_t reserved;        /**< Zero. */
+    uint64_t cache_max_size; /**< The cache's size limit. Default: 1 GiB. */
+    uint64_t staging_size;   /**< Most pinned memory a device takes for staging. Default: 64 MiB. */
+    uint32_t
+        staging_threads; /**< Most threads a device stages with, up to 64. Default: the CPUs, up to 12. */
+    uint32_t reserved;   /**< Zero. */
 } cuseam_instance_options;
 
 /** Creates an instance. It loads no plugin and no driver until a call needs one. */

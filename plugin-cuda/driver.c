@@ -1,0 +1,137 @@
+/* Finds, loads and initialises the driver. */
+#include "driver.h"
+
+#include "base/os/process.h"
+#include "base/text.h"
+
+#define X(member, name, version, need, parameters)                                                           \
+    const char driver_name_##member[] = VENDOR_FUNCTION_PREFIX #name;
+DRIVER_FUNCTIONS(X)
+#undef X
+
+enum { OPTIONAL_FUNCTION, REQUIRED_FUNCTION };
+
+static const struct {
+    const char *name;
+    uint32_t version;
+    uint16_t offset, need;
+} functions[] = {
+#define X(member, name, version, need, parameters)                                                           \
+    {driver_name_##member, version, offsetof(driver, member), need##_FUNCTION},
+    DRIVER_FUNCTIONS(X)
+#undef X
+};
+
+cuseam_native_function driver_find(const driver *cu, const char *name, uint32_t version) {
+    void *address = NULL;
+    CUdriverProcAddressQueryResult why;
+    cuseam_native_function function;
+    if (version > cu->version ||
+        cu->lookup(name, &address, (int)version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, &why) != CUDA_SUCCESS)
+        return NULL;
+    memcpy(&function, &address, sizeof function);
+    return function;
+}
+
+/* Returns the name of a required function that is missing, or null. */
+static const char *resolve(driver *cu) {
+    const char *missing = NULL;
+    for (size_t i = 0; i < SEAM_LENGTH(functions); i++) {
+        const cuseam_native_function function = driver_find(cu, functions[i].name, functions[i].version);
+        memcpy((char *)cu + functions[i].offset, &function, sizeof function);
+        if (!function && functions[i].need == REQUIRED_FUNCTION) missing = functions[i].name;
+    }
+    return missing;
+}
+
+static cuseam_status not_a_driver(const driver *cu, const char *function) {
+    return SEAM_FAIL(CUSEAM_ERROR_NO_DRIVER, "%s is no usable " VENDOR_DRIVER_TITLE ": it lacks %s", cu->path,
+                     function);
+}
+
+/* Takes the library if it answers as a driver, and else unloads it. */
+static cuseam_status examine(driver *cu, seam_library *library) {
+    static const char name[] = VENDOR_FUNCTION_PREFIX "DriverGetVersion";
+    CUresult (*get_version)(int *) = (CUresult(*)(int *))seam_library_function(library, name);
+    int version = 0;
+    free(cu->path);
+    cuseam_status status = seam_library_path(library, &cu->path);
+    if (status == CUSEAM_OK)
+        status = get_version ? driver_check(cu, get_version(&version), name) : not_a_driver(cu, name);
+    if (status == CUSEAM_OK) {
+        cu->library = library;
+        cu->version = (uint32_t)version;
+    } else if (!get_version || status == CUSEAM_ERROR_DRIVER_STUB) {
+        seam_library_close(library);
+    }
+    return status;
+}
+
+static cuseam_status try_library(driver *cu, const char *name, bool is_file) {
+    seam_library *library;
+    const cuseam_status status =
+        is_file ? seam_library_open(name, &library) : seam_library_open_system(name, &library);
+    if (status == CUSEAM_ERROR_NOT_FOUND) return CUSEAM_ERROR_NO_DRIVER;
+    return status == CUSEAM_OK ? examine(cu, library) : status;
+}
+
+static cuseam_status search(driver *cu) {
+    static const char *const names[] = {VENDOR_DRIVER_NAMES};
+    seam_outcome stub = {0};
+    char tried[2048] = "";
+    for (size_t i = 0; i < SEAM_LENGTH(names); i++) {
+        const cuseam_status status = try_library(cu, names[i], strchr(names[i], '/') != NULL);
+        if (status == CUSEAM_ERROR_DRIVER_STUB)
+            seam_outcome_add(&stub, status);
+        else if (status != CUSEAM_ERROR_NO_DRIVER)
+            return status;
+        const size_t used = strlen(tried);
+        (void)snprintf(tried + used, sizeof tried - used, "%s%.400s", used ? "; " : "", seam_message());
+    }
+    if (stub.status != CUSEAM_OK) return seam_outcome_end(&stub);
+    return SEAM_FAIL(CUSEAM_ERROR_NO_DRIVER,
+                     "no " VENDOR_DRIVER_TITLE
+                     " is installed here; install it, give a container access to the GPU, "
+                     "or set " VENDOR_DRIVER_VARIABLE " to its library. Tried: %s",
+                     tried);
+}
+
+static cuseam_status find_library(driver *cu) {
+    char *chosen;
+    CUSEAM_TRY(seam_environment(VENDOR_DRIVER_VARIABLE, &chosen));
+    if (!chosen) return search(cu);
+    const cuseam_status status = try_library(cu, chosen, true);
+    free(chosen);
+    if (status != CUSEAM_ERROR_NO_DRIVER) return status;
+    return SEAM_FAIL(status,
+                     VENDOR_DRIVER_VARIABLE " names no " VENDOR_DRIVER_TITLE "; correct or unset it: %s",
+                     seam_message());
+}
+
+static cuseam_status apply_cap(driver *cu, uint32_t cap) {
+    const bool capped = cap && cap < cu->version;
+    if (capped) cu->version = cap;
+    if (cu->version >= VENDOR_OLDEST_DRIVER) return CUSEAM_OK;
+    return SEAM_FAIL(CUSEAM_ERROR_DRIVER_TOO_OLD, "%s %s API %u.%u, but cuseam needs %u.%u or later; %s",
+                     cu->path, capped ? "is capped at" : "has", API_PARTS(cu->version),
+                     API_PARTS(VENDOR_OLDEST_DRIVER),
+                     capped ? "raise max_driver_version" : "update the " VENDOR_DRIVER_TITLE);
+}
+
+cuseam_status driver_load(driver *cu, uint32_t cap) {
+    static const char init_name[] = VENDOR_FUNCTION_PREFIX "Init",
+                      lookup_name[] = VENDOR_FUNCTION_PREFIX "GetProcAddress_v2";
+    CUSEAM_TRY(find_library(cu));
+    CUSEAM_TRY(apply_cap(cu, cap));
+
+    CUresult (*init)(unsigned) = (CUresult(*)(unsigned))seam_library_function(cu->library, init_name);
+    const cuseam_native_function lookup = seam_library_function(cu->library, lookup_name);
+    memcpy(&cu->lookup, &lookup, sizeof lookup);
+    if (!init || !lookup) return not_a_driver(cu, init ? lookup_name : init_name);
+
+    /* A driver that fails to start may refuse lookups too, and its own result says more. */
+    const CUresult result = init(0);
+    const char *missing = resolve(cu);
+    CUSEAM_TRY(driver_check(cu, result, init_name));
+    return missing ? not_a_driver(cu, missing) : CUSEAM_OK;
+}

@@ -1,0 +1,80 @@
+#include "slots.h"
+
+enum { PORTABLE_CLUSTER_BLOCKS = 8 };
+
+static cuseam_status launch_extended(const driver *cu, CUfunction kernel, const cuseam_launch_config *config,
+                                     CUstream stream, void **arguments) {
+    CUlaunchAttribute attributes[2];
+    memset(attributes, 0, sizeof attributes);
+    CUlaunchConfig native = {.gridDimX = config->grid[0],
+                             .gridDimY = config->grid[1],
+                             .gridDimZ = config->grid[2],
+                             .blockDimX = config->block[0],
+                             .blockDimY = config->block[1],
+                             .blockDimZ = config->block[2],
+                             .sharedMemBytes = config->shared_size,
+                             .hStream = stream,
+                             .attrs = attributes};
+    if (config->flags & CUSEAM_LAUNCH_COOPERATIVE) {
+        CUlaunchAttribute *attribute = &attributes[native.numAttrs++];
+        attribute->id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        attribute->value.cooperative = 1;
+    }
+    if (config->cluster[0]) {
+        CUlaunchAttribute *attribute = &attributes[native.numAttrs++];
+        attribute->id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        attribute->value.clusterDim.x = config->cluster[0];
+        attribute->value.clusterDim.y = config->cluster[1];
+        attribute->value.clusterDim.z = config->cluster[2];
+        const uint64_t blocks = (uint64_t)config->cluster[0] * config->cluster[1] * config->cluster[2];
+        if (blocks > PORTABLE_CLUSTER_BLOCKS && cu->function_set_attribute)
+            CUSEAM_TRY(CU(cu, function_set_attribute, kernel,
+                          CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+    }
+    return CU(cu, launch_extended, &native, kernel, arguments, NULL);
+}
+
+static cuseam_status launch(gpu *device, OpaqueCUfunction function, const cuseam_launch_config *config,
+                            OpaqueCUstream stream, const void *const *arguments) {
+    CUfunction kernel = SEAM_POINTER(function);
+    if (config->flags | config->cluster[0])
+        RETURN_IN_CONTEXT(
+            device, launch_extended(device->cu, kernel, config, native_stream(stream), (void **)arguments));
+    RETURN_IN_CONTEXT(device, CU(device->cu, launch, kernel, config->grid[0], config->grid[1],
+                                 config->grid[2], config->block[0], config->block[1], config->block[2],
+                                 config->shared_size, native_stream(stream), (void **)arguments, NULL));
+}
+
+static cuseam_status function_allow_shared(gpu *device, OpaqueCUfunction function, uint32_t size) {
+    RETURN_IN_CONTEXT(device, CU(device->cu, function_set_attribute, SEAM_POINTER(function),
+                                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)size));
+}
+
+static cuseam_status find_occupancy(const gpu *device, CUfunction kernel, int threads, size_t shared_size,
+                                    cuseam_occupancy *occupancy) {
+    const driver *cu = device->cu;
+    int blocks = 0, multiprocessors = 0;
+    if (!cu->occupancy_blocks || (threads == 0 && !cu->occupancy_best))
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED,
+                         "the driver cannot compute occupancy; choose a block size yourself");
+    if (threads == 0) CUSEAM_TRY(CU(cu, occupancy_best, &blocks, &threads, kernel, NULL, shared_size, 0));
+    CUSEAM_TRY(CU(cu, occupancy_blocks, &blocks, kernel, threads, shared_size));
+    CUSEAM_TRY(
+        CU(cu, device_attribute, &multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->device));
+    occupancy->block_size = (uint32_t)threads;
+    occupancy->blocks_per_multiprocessor = (uint32_t)blocks;
+    occupancy->grid_size = (uint32_t)(blocks * multiprocessors);
+    return CUSEAM_OK;
+}
+
+static cuseam_status function_occupancy(gpu *device, OpaqueCUfunction function, uint32_t block_size,
+                                        uint32_t shared_size, cuseam_occupancy *occupancy) {
+    RETURN_IN_CONTEXT(
+        device, find_occupancy(device, SEAM_POINTER(function), (int)block_size, shared_size, occupancy));
+}
+
+void launch_slots(cuseam_plugin_table *table) {
+    table->launch = launch;
+    table->function_allow_shared = function_allow_shared;
+    table->function_occupancy = function_occupancy;
+}

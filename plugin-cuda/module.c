@@ -1,0 +1,180 @@
+/* Modules, and what is known of their kernels. A module's state is its code_summary. */
+#include "code/code.h"
+#include "slots.h"
+
+enum { MOST_KERNELS_LISTED = 40 };
+
+static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmodule *module) {
+    char log[4096] = "";
+    CUjit_option keys[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(uintptr_t)(sizeof log - 1)};
+    CUmodule loaded = NULL;
+    const cuseam_status status = CU(device->cu, module_load, &loaded, image, SEAM_LENGTH(keys), keys, values);
+    SEAM_SET_POINTER(*module, loaded);
+    if (status != CUSEAM_ERROR_INVALID_CODE) return status;
+    return SEAM_FAIL(status, "the code does not load on %s (%s, driver API %u.%u): %s%s%s", device->info.name,
+                     device->info.arch, API_PARTS(device->cu->version), seam_message(), *log ? "\n" : "",
+                     log);
+}
+
+static cuseam_status load_in_context(const gpu *device, const void *image, OpaqueCUmodule *module) {
+    RETURN_IN_CONTEXT(device, load_image(device, image, module));
+}
+
+/* The driver reads text up to a zero byte, and binary code through aligned structs. */
+static cuseam_status load(const gpu *device, const void *code, size_t size, bool is_text,
+                          OpaqueCUmodule *module) {
+    if (!is_text && (uintptr_t)code % 16 == 0) return load_in_context(device, code, module);
+    char *copy = malloc(size + 1);
+    if (!copy) return SEAM_NO_MEMORY("a module's code");
+    memcpy(copy, code, size);
+    copy[size] = '\0';
+    const cuseam_status status = load_in_context(device, copy, module);
+    free(copy);
+    return status;
+}
+
+static cuseam_status module_load(gpu *device, const void *code, uint64_t size, cuseam_plugin_module *module) {
+    code_summary *summary = calloc(1, sizeof *summary);
+    if (!summary) return SEAM_NO_MEMORY("a module");
+    cuseam_status status = code_inspect(code, size, summary);
+    if (status != CUSEAM_OK) goto free_state;
+    if ((status = load(device, code, size, summary->is_text, &module->handle)) != CUSEAM_OK)
+        goto free_summary;
+    module->state = summary;
+    return CUSEAM_OK;
+
+free_summary:
+    code_summary_free(summary);
+free_state:
+    free(summary);
+    return status;
+}
+
+static cuseam_status module_destroy(gpu *device, const cuseam_plugin_module *module, bool forked) {
+    code_summary_free(module->state);
+    free(module->state);
+    if (forked) return CUSEAM_OK;
+    RETURN_IN_CONTEXT(device, CU(device->cu, module_unload, SEAM_POINTER(module->handle)));
+}
+
+static cuseam_status missing_kernel(const code_summary *summary, const char *name) {
+    seam_message_set(
+        "the module has no kernel \"%.200s\"; declare a C++ kernel extern \"C\", or list it in the "
+        "source's name_expressions",
+        name);
+    if (summary->kernels_known && summary->kernel_count == 0)
+        seam_message_set("%s. It has no kernels at all", seam_message());
+    for (size_t i = 0; i < summary->kernel_count && i < MOST_KERNELS_LISTED; i++)
+        seam_message_set("%s%s%.150s", seam_message(), i ? ", " : ". Its kernels are ",
+                         summary->kernels[i].name);
+    if (summary->kernel_count > MOST_KERNELS_LISTED)
+        seam_message_set("%s and %zu more", seam_message(), summary->kernel_count - MOST_KERNELS_LISTED);
+    return CUSEAM_ERROR_NOT_FOUND;
+}
+
+/* The driver marks the end of the parameters by refusing the next index. */
+static cuseam_status ask_parameters(const driver *cu, CUfunction kernel, cuseam_plugin_function *function) {
+    for (size_t index = 0; index <= CUSEAM_PLUGIN_MAX_PARAMETERS; index++) {
+        size_t offset = 0, size = 0;
+        const CUresult result = cu->function_parameter(kernel, index, &offset, &size);
+        if (result == CUDA_ERROR_INVALID_VALUE) {
+            function->parameter_count = (int32_t)index;
+            break;
+        }
+        CUSEAM_TRY(driver_check(cu, result, driver_name_function_parameter));
+        if (index < CUSEAM_PLUGIN_MAX_PARAMETERS) function->parameter_sizes[index] = (uint32_t)size;
+    }
+    return CUSEAM_OK;
+}
+
+static void recall_parameters(const code_summary *summary, const char *name,
+                              cuseam_plugin_function *function) {
+    for (size_t i = 0; i < summary->kernel_count; i++) {
+        const code_kernel *kernel = &summary->kernels[i];
+        if (kernel->parameter_count > CUSEAM_PLUGIN_MAX_PARAMETERS || strcmp(kernel->name, name) != 0)
+            continue;
+        function->parameter_count = kernel->parameter_count;
+        for (int32_t p = 0; p < kernel->parameter_count; p++)
+            function->parameter_sizes[p] = kernel->parameter_sizes[p];
+        return;
+    }
+}
+
+static cuseam_status describe(const gpu *device, cuseam_plugin_function *function) {
+    const driver *cu = device->cu;
+    CUfunction kernel = SEAM_POINTER(function->handle);
+    int threads = 0, fixed = 0, dynamic = 0;
+    /* Before 12.4 the lookup itself has loaded the kernel. */
+    if (cu->function_load) CUSEAM_TRY(CU(cu, function_load, kernel));
+    CUSEAM_TRY(CU(cu, function_attribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel));
+    CUSEAM_TRY(CU(cu, function_attribute, &fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
+    CUSEAM_TRY(CU(cu, function_attribute, &dynamic, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel));
+    const int most =
+        device_number(cu, device->device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - fixed;
+    function->max_block_threads = (uint32_t)threads;
+    function->shared_size = (uint32_t)dynamic;
+    function->max_shared_size = (uint32_t)(cu->function_set_attribute && most > dynamic ? most : dynamic);
+    function->parameter_count = -1;
+    return cu->function_parameter ? ask_parameters(cu, kernel, function) : CUSEAM_OK;
+}
+
+static cuseam_status find_function(const gpu *device, const cuseam_plugin_module *module, const char *name,
+                                   cuseam_plugin_function *function) {
+    CUfunction kernel = NULL;
+    const CUresult result = device->cu->module_function(&kernel, SEAM_POINTER(module->handle), name);
+    if (result == CUDA_ERROR_NOT_FOUND || (result == CUDA_ERROR_INVALID_VALUE && !*name))
+        return missing_kernel(module->state, name);
+    CUSEAM_TRY(driver_check(device->cu, result, driver_name_module_function));
+    SEAM_SET_POINTER(function->handle, kernel);
+    CUSEAM_TRY(describe(device, function));
+    if (function->parameter_count < 0) recall_parameters(module->state, name, function);
+    return CUSEAM_OK;
+}
+
+static cuseam_status module_function(gpu *device, const cuseam_plugin_module *module, const char *name,
+                                     cuseam_plugin_function *function) {
+    RETURN_IN_CONTEXT(device, find_function(device, module, name, function));
+}
+
+static cuseam_status find_global(const driver *cu, CUmodule module, const char *name,
+                                 OpaqueCUdeviceptr *pointer, uint64_t *size) {
+    CUdeviceptr address = 0;
+    size_t length = 0;
+    const CUresult result = cu->module_global(&address, &length, module, name);
+    if (result == CUDA_ERROR_NOT_FOUND)
+        return SEAM_FAIL(
+            CUSEAM_ERROR_NOT_FOUND,
+            "the module has no global \"%.200s\"; one in a namespace needs a name expression, such as "
+            "\"&space::name\"",
+            name);
+    SEAM_SET_BITS(*pointer, address);
+    *size = length;
+    return driver_check(cu, result, driver_name_module_global);
+}
+
+static cuseam_status module_global(gpu *device, const cuseam_plugin_module *module, const char *name,
+                                   OpaqueCUdeviceptr *pointer, uint64_t *size) {
+    RETURN_IN_CONTEXT(device, find_global(device->cu, SEAM_POINTER(module->handle), name, pointer, size));
+}
+
+static cuseam_status borrow(const gpu *device, cuseam_plugin_function *function) {
+    const driver *cu = device->cu;
+    CUSEAM_TRY(describe(device, function));
+    if (cu->function_name &&
+        cu->function_name(&function->name, SEAM_POINTER(function->handle)) != CUDA_SUCCESS)
+        function->name = NULL;
+    return CUSEAM_OK;
+}
+
+static cuseam_status function_borrow(gpu *device, cuseam_plugin_function *function) {
+    RETURN_IN_CONTEXT(device, borrow(device, function));
+}
+
+void module_slots(cuseam_plugin_table *table) {
+    table->module_load = module_load;
+    table->module_destroy = module_destroy;
+    table->module_function = module_function;
+    table->module_global = module_global;
+    table->function_borrow = function_borrow;
+}

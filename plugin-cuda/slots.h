@@ -1,0 +1,19 @@
+/* Each topic fills in its own slots of the plugin's table. */
+#ifndef SLOTS_H
+#define SLOTS_H
+
+#include "backend.h"
+
+void device_slots(cuseam_plugin_table *table);
+void event_slots(cuseam_plugin_table *table);
+void graph_slots(cuseam_plugin_table *table);
+void interop_slots(cuseam_plugin_table *table);
+void launch_slots(cuseam_plugin_table *table);
+void memory_slots(cuseam_plugin_table *table);
+void module_slots(cuseam_plugin_table *table);
+void stream_slots(cuseam_plugin_table *table);
+
+/* Decides each feature from the driver's functions and the device's attributes. */
+void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info);
+
+#endif
