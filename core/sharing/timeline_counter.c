@@ -146,7 +146,9 @@ bool seam_counters_end(seam_timelines *all, seam_counter *only) {
 /* The counter is off the device's list, and lost unless the process forked, so nothing reads its page. */
 static cuseam_status release_page(cuseam_device *device, seam_counter *counter) {
     const cuseam_status status = SEAM_CALL_RELEASE(device, memory_destroy, &counter->memory);
-    seam_shared_memory_unmap(counter->page, counter->memory.size);
+    /* While the driver has the address registered, it would refuse the next page that is mapped there. */
+    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST)
+        seam_shared_memory_unmap(counter->page, counter->memory.size);
     return status;
 }
 

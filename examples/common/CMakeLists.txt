@@ -3,9 +3,10 @@ if(WIN32)
 else()
   set(os posix)
 endif()
-add_library(cuseam-example-common STATIC picture.c system_${os}.c)
+add_library(cuseam-example-common STATIC picture.c second_process.c system_${os}.c)
 cuseam_configure_target(cuseam-example-common)
 target_include_directories(cuseam-example-common PUBLIC .)
+target_link_libraries(cuseam-example-common PUBLIC cuseam::cuseam)
 
 # The header is portable, so the build machine's serves a cross build too.
 find_path(CUSEAM_STB_INCLUDE_DIR stb_image_write.h PATHS /usr/include/stb PATH_SUFFIXES stb CMAKE_FIND_ROOT_PATH_BOTH)

@@ -1,0 +1,10 @@
+add_executable(cuseam-demo main.c)
+cuseam_configure_target(cuseam-demo)
+target_link_libraries(cuseam-demo PRIVATE cuseam-example-common)
+if(TARGET cuseam-cuda)
+  add_dependencies(cuseam-demo cuseam-cuda)
+endif()
+
+foreach(file julia.cu julia.h)
+  configure_file(${file} "${cuseam_build_root}/share/cuseam/demo/${file}" COPYONLY)
+endforeach()

@@ -1,0 +1,1 @@
+cuseam_add_fuzzer(channel SOURCES core/sharing/wire.c)
