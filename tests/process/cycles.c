@@ -1,0 +1,143 @@
+/* Sharing again and again leaves nothing behind. */
+#include "peer.h"
+
+#include <criterion/logging.h>
+#include <malloc.h>
+
+TestSuite(cycles, .fini = test_close, .timeout = 4 * TEST_TIMEOUT);
+
+enum { CYCLES = 1000, SIZE = 2 << 20 };
+
+typedef struct usage {
+    size_t descriptors, shared_mappings;
+    int64_t free_memory;
+} usage;
+
+static usage measure(void) {
+    usage now = {.descriptors = open_descriptors()};
+    char line[512];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    cr_assert(maps);
+    while (fgets(line, sizeof line, maps)) now.shared_mappings += strstr(line, "memfd:") != NULL;
+    fclose(maps);
+    if (strcmp(test_selector(), "host") != 0)
+        OK(cuseam_device_attribute(device, CUSEAM_ATTRIBUTE_FREE_MEMORY, &now.free_memory));
+    return now;
+}
+
+/* Other programs use a real GPU too. A leak of one allocation a cycle would be ten times the allowance. */
+static void expect_flat(usage before) {
+    const usage after = measure();
+    const long long grown = before.free_memory - after.free_memory;
+    cr_log_info("descriptors %zu -> %zu, device memory grew by %lld bytes", before.descriptors,
+                after.descriptors, grown);
+    cr_assert(after.descriptors == before.descriptors && after.shared_mappings == before.shared_mappings);
+    cr_assert(grown <= (test_fake() ? 0 : (long long)SIZE * CYCLES / 10));
+}
+
+static cuseam_message make_parts(void) {
+    cuseam_message parts = {0};
+    OK(cuseam_alloc_exportable(device, SIZE, CUSEAM_LOCATION_DEVICE, &parts.memory));
+    OK(cuseam_timeline_create(device, &parts.timeline));
+    return parts;
+}
+
+static void release_parts(cuseam_message parts) {
+    MUST(cuseam_timeline_destroy(device, parts.timeline));
+    MUST(cuseam_free(device, parts.memory));
+}
+
+static void take_and_release(cuseam_channel *channel) {
+    size_t descriptors = 0;
+    for (int cycle = 0; cycle <= CYCLES; cycle++) {
+        const cuseam_message parts = receive_message(channel);
+        MUST(cuseam_timeline_signal_async(device, parts.timeline, 1, CUSEAM_DEFAULT_STREAM));
+        release_parts(parts);
+        if (cycle == 0) descriptors = open_descriptors();
+        if (cycle == CYCLES && open_descriptors() != descriptors) abort();
+        send_message(channel, (cuseam_message){0});
+    }
+    receive_message(channel);
+}
+
+/* The first cycle is not counted: the driver opens files of its own at its first export. */
+Test(cycles, of_sharing_with_another_process_leave_descriptors_and_memory_flat) {
+    const peer consumer = peer_start(take_and_release);
+    test_open();
+    cuseam_channel *channel = peer_channel(consumer);
+    usage before = {0};
+    for (int cycle = 0; cycle <= CYCLES; cycle++) {
+        const cuseam_message parts = make_parts();
+        OK(cuseam_timeline_wait_async(device, parts.timeline, 1, CUSEAM_DEFAULT_STREAM));
+        send_message(channel, parts);
+        OK(cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM));
+        release_parts(parts);
+        receive_message(channel);
+        if (cycle == 0) before = measure();
+    }
+    expect_flat(before);
+    send_message(channel, (cuseam_message){0});
+    peer_expect_success(consumer);
+}
+
+static void fail_once(int cycle) {
+    int raw;
+    cuseam_channel *channel = raw_channel(SOCK_SEQPACKET, &raw);
+    cuseam_message parts = make_parts(), received = {.struct_size = sizeof received};
+    send_message(channel, parts);
+    raw_message bad = raw_receive(raw);
+    static const size_t spoiled[] = {35 /* allocation size */, 40 /* UUID */, 4 /* version */};
+    bad.bytes[spoiled[cycle % 3]] ^= 2;
+    raw_send(raw, &bad);
+    raw_close(&bad);
+    cr_assert(cuseam_channel_receive(device, channel, PATIENCE, &received) != CUSEAM_OK);
+    close(raw);
+    parts.struct_size = sizeof parts;
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_send(device, channel, &parts, 0));
+    release_parts(parts);
+    OK(cuseam_channel_destroy(device, channel));
+}
+
+Test(cycles, that_fail_leave_descriptors_and_memory_flat) {
+    test_open();
+    fail_once(0);
+    const usage before = measure();
+    for (int cycle = 0; cycle < CYCLES; cycle++) fail_once(cycle);
+    expect_flat(before);
+}
+
+Test(cycles, behind_a_blocked_stream_are_cleaned_up_once_it_moves) {
+    test_open();
+    cuseam_timeline *blocking, *passing;
+    const OpaqueCUstream stream = new_stream();
+    const usage before = measure();
+    OK(cuseam_timeline_create(device, &blocking));
+    OK(cuseam_timeline_wait_async(device, blocking, 1, stream));
+    for (int cycle = 0; cycle < 100; cycle++) {
+        OK(cuseam_timeline_create(device, &passing));
+        OK(cuseam_timeline_destroy(device, passing));
+    }
+    OK(cuseam_timeline_signal(device, blocking, 1));
+    OK(cuseam_timeline_destroy(device, blocking));
+    expect_flat(before);
+}
+
+Test(cycles, of_frames_do_not_grow_the_heap) {
+    test_open();
+    cuseam_timeline *timeline;
+    OpaqueCUevent event;
+    const OpaqueCUstream stream = new_stream(), follower = new_stream();
+    OK(cuseam_timeline_create(device, &timeline));
+    OK(cuseam_event_create(device, NULL, &event));
+    size_t heap = 0;
+    for (uint64_t frame = 1; frame <= 6000; frame++) {
+        MUST(cuseam_timeline_wait_async(device, timeline, frame, stream));
+        MUST(cuseam_event_record(device, event, stream));
+        MUST(cuseam_event_wait_async(device, event, follower));
+        MUST(cuseam_timeline_signal(device, timeline, frame));
+        if (frame % 100 == 0) OK(cuseam_device_sync(device));
+        if (frame == 1000) heap = mallinfo2().uordblks;
+    }
+    if (heap == 0) cr_skip_test("this allocator does not report its use");
+    cr_assert(mallinfo2().uordblks < heap + 5000 * 8, "%zu -> %zu bytes", heap, mallinfo2().uordblks);
+}
