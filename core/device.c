@@ -73,8 +73,8 @@ cuseam_status seam_device_match(const cuseam_device *device, const cuseam_uuid *
     return SEAM_FAIL(CUSEAM_ERROR_WRONG_DEVICE,
                      "the %s belongs to the device with UUID %s, but %s has %s; open the device by that UUID "
                      "(all zero matches none)",
-                     what, seam_uuid_format(uuid).text, device->info.selector,
-                     seam_uuid_format(&device->info.uuid).text);
+                     what, cuseam_uuid_format(*uuid).text, device->info.selector,
+                     cuseam_uuid_format(device->info.uuid).text);
 }
 
 /* Gives a zeroed block that is in no list. */

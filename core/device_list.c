@@ -79,7 +79,7 @@ static cuseam_status open_uuid(cuseam_instance *instance, const cuseam_uuid *uui
             if (seam_uuid_matches(uuid, &info.uuid)) return seam_device_open(instance, plugin, index, device);
         }
     }
-    return SEAM_FAIL(CUSEAM_ERROR_NO_DEVICE, "no device has the UUID %s; %s", seam_uuid_format(uuid).text,
+    return SEAM_FAIL(CUSEAM_ERROR_NO_DEVICE, "no device has the UUID %s; %s", cuseam_uuid_format(*uuid).text,
                      obstacle);
 }
 

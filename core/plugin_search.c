@@ -42,6 +42,14 @@ static cuseam_status skip_file(cuseam_instance *instance, char *path, const char
                               SEAM_FAIL(CUSEAM_ERROR_NO_PLUGIN, "%s %s", plugin->path, why));
 }
 
+/* Two ways may lead to one folder. */
+static void note_place(cuseam_instance *instance, const char *place) {
+    const size_t length = strlen(place);
+    for (const char *at = seam_text_get(&instance->places); (at = strstr(at, place)) != NULL; at++)
+        if (at[length] == ',' || at[length] == '\0') return;
+    seam_text_printf(&instance->places, "%s%s", instance->places.size ? ", " : "", place);
+}
+
 /* Other libraries are never loaded, since that runs their code. In a folder that is only for plugins they
    are reported. */
 static cuseam_status search_folder(cuseam_instance *instance, const char *path, bool only_for_plugins) {
@@ -50,8 +58,7 @@ static cuseam_status search_folder(cuseam_instance *instance, const char *path, 
     cuseam_status status = seam_path_resolve(path, &folder);
     if (status == CUSEAM_ERROR_SYSTEM) status = CUSEAM_ERROR_NOT_FOUND;
     if (status == CUSEAM_OK) status = seam_folder_list(folder, &names);
-    seam_text_printf(&instance->places, "%s%s", instance->places.size ? ", " : "",
-                     status == CUSEAM_OK ? folder : seam_message());
+    note_place(instance, status == CUSEAM_OK ? folder : seam_message());
     if (status == CUSEAM_ERROR_NOT_FOUND) status = CUSEAM_OK;
 
     for (size_t i = 0; i < names.count && status == CUSEAM_OK; i++) {

@@ -72,14 +72,3 @@ bool seam_uuid_matches(const cuseam_uuid *a, const cuseam_uuid *b) {
     const cuseam_uuid zero = {{0}};
     return memcmp(a, b, sizeof *a) == 0 && memcmp(a, &zero, sizeof *a) != 0;
 }
-
-seam_uuid_text seam_uuid_format(const cuseam_uuid *uuid) {
-    seam_uuid_text result = {{0}};
-    char *at = result.text;
-    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10) *at++ = '-';
-        *at++ = hex_digits[uuid->bytes[i] >> 4];
-        *at++ = hex_digits[uuid->bytes[i] & 15];
-    }
-    return result;
-}

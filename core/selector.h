@@ -21,10 +21,4 @@ bool seam_is_plugin_name(const char *name);
 /* An all-zero UUID matches nothing, itself included. */
 bool seam_uuid_matches(const cuseam_uuid *a, const cuseam_uuid *b);
 
-typedef struct seam_uuid_text {
-    char text[37];
-} seam_uuid_text;
-
-seam_uuid_text seam_uuid_format(const cuseam_uuid *uuid);
-
 #endif

@@ -13,6 +13,23 @@ typedef struct cuseam_uuid {
     uint8_t bytes[16]; /**< In the order in which they are printed. */
 } cuseam_uuid;
 
+/** A UUID as text, which is also a selector. */
+typedef struct cuseam_uuid_text {
+    char text[40]; /**< Lower-case digits with dashes, and a zero byte. */
+} cuseam_uuid_text;
+
+/** Returns a UUID as text. Works before the library is loaded. */
+static inline cuseam_uuid_text cuseam_uuid_format(cuseam_uuid uuid) {
+    cuseam_uuid_text result = {{0}};
+    char *at = result.text;
+    for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10) *at++ = '-';
+        *at++ = "0123456789abcdef"[uuid.bytes[i] >> 4];
+        *at++ = "0123456789abcdef"[uuid.bytes[i] & 15];
+    }
+    return result;
+}
+
 /** Something that a device may or may not do. #CUSEAM_FEATURE_LIST has the values. */
 typedef uint32_t cuseam_feature;
 

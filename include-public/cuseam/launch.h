@@ -85,6 +85,8 @@ inline cuseam_status cuseam_launch_values_(cuseam_device *device, OpaqueCUfuncti
     return cuseam_launch(device, function, &config, stream, arguments, sizes, sizeof...(values));
 }
 /** @endcond */
+/** `CUSEAM_LAUNCH(device, function, config, stream, a, b, c)` calls cuseam_launch() with the address and
+ * size of up to 32 lvalues. `config` is a #cuseam_launch_config by value. */
 #define CUSEAM_LAUNCH(device, function, config, ...)                                                         \
     cuseam_launch_values_(device, function, config, __VA_ARGS__)
 #else
@@ -96,8 +98,6 @@ static inline cuseam_status cuseam_launch_values_(cuseam_device *device, OpaqueC
     return cuseam_launch(device, function, &config, stream, arguments, sizes, count);
 }
 /** @endcond */
-/** `CUSEAM_LAUNCH(device, function, config, stream, a, b, c)` calls cuseam_launch() with the address and
- * size of up to 32 lvalues. `config` is a #cuseam_launch_config by value. */
 #define CUSEAM_LAUNCH(device, function, config, ...)                                                         \
     cuseam_launch_values_(device, function, config, CUSEAM_ID_(CUSEAM_FIRST_(__VA_ARGS__, 0)),               \
                           (const void *const[]){CUSEAM_EACH_(CUSEAM_ADDRESS_OF_, __VA_ARGS__) NULL},         \

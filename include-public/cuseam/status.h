@@ -40,7 +40,8 @@ typedef int32_t cuseam_status;
     X(CUSEAM_ERROR_COMPILE, 22, "the source does not compile; the message has the log")                      \
     X(CUSEAM_ERROR_INVALID_CODE, 23, "a cubin, fatbin or PTX is damaged or not for this device")             \
     X(CUSEAM_ERROR_PEER_LOST, 24, "the other process died or let go")                                        \
-    X(CUSEAM_ERROR_INVALID_MESSAGE, 25, "what arrived on a channel is not a valid message")
+    X(CUSEAM_ERROR_INVALID_MESSAGE, 25, "what arrived on a channel is not a valid message")                  \
+    X(CUSEAM_ERROR_FOREIGN, 26, "another library failed, such as Vulkan; for cuseam_set_last_error")
 
 /** @cond INTERNAL */
 #define CUSEAM_STATUS_VALUE_(name, value, meaning) name = (value),
@@ -51,7 +52,7 @@ enum { CUSEAM_STATUS_LIST(CUSEAM_STATUS_VALUE_) };
 CUSEAM_API const char *cuseam_status_name(cuseam_status status);
 
 /** Returns the message of this thread's last failure: what failed, the native code and what to do.
- * Never null. A success leaves it as it is; the thread's next failure overwrites it. */
+ * Never null. Read it before your next call: only a destroy, free or close that succeeds keeps it. */
 CUSEAM_API const char *cuseam_last_error(void);
 
 /** Sets this thread's message and returns `status`, so that your own helpers can fail as cuseam does. */

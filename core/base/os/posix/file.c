@@ -91,13 +91,13 @@ cuseam_status seam_folder_list(const char *path, seam_names *names) {
         free(entries[i]);
     }
     free(entries);
-    if (names->count == (size_t)count) return CUSEAM_OK;
+    if (names->items && names->count == (size_t)count) return CUSEAM_OK;
     seam_names_free(names);
     return SEAM_NO_MEMORY(path);
 }
 
 void seam_names_free(seam_names *names) {
-    for (size_t i = 0; i < names->count; i++) free(names->items[i]);
+    for (size_t i = 0; names->items && i < names->count; i++) free(names->items[i]);
     free(names->items);
     *names = (seam_names){0};
 }
