@@ -119,6 +119,7 @@ static cuseam_status rewrite(snapshot *self, const unit *from, seam_text *out) {
     const char *copied = from->text.data;
     scanner in = {.at = copied};
     size_t line = 1;
+    if (from->from_sdk) seam_text_printf(out, "#pragma GCC system_header\n");
     append_position(out, from->name, line);
     for (mention found; scan_next(&in, &found); copied = found.end) {
         seam_text_append(out, copied, (size_t)(found.begin - copied));
