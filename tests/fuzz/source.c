@@ -1,0 +1,32 @@
+/* Decoding a source, and scanning it for includes. */
+#include "compile/decode.h"
+#include "compile/scan.h"
+
+#include <assert.h>
+
+static void scan(const seam_text *decoded) {
+    /* A copy of the exact size, so that a read past the end is caught. */
+    char *text = strdup(decoded->data);
+    assert(text);
+    scanner in = {.at = text};
+    const char *done = text;
+    for (mention found; scan_next(&in, &found); done = found.end) {
+        assert(done <= found.begin && found.begin < found.end && found.end <= text + decoded->size);
+        assert(found.begin <= found.name && found.name + found.name_length <= found.end);
+    }
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    seam_text text = {0}, again = {0};
+    if (decode_source("fuzz.cu", data, size, &text) == CUSEAM_OK) {
+        assert(strlen(text.data) == text.size && !strchr(text.data, '\r'));
+        assert(text.size == 0 || text.data[text.size - 1] == '\n');
+        const cuseam_status status = decode_source("again.cu", text.data, text.size, &again);
+        assert(status == CUSEAM_OK && strcmp(again.data, text.data) == 0);
+        scan(&text);
+    }
+    free(again.data);
+    free(text.data);
+    return 0;
+}
