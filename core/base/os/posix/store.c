@@ -1,11 +1,11 @@
 #include "base/os/store.h"
 
+#include "base/os/posix/write.h"
 #include "base/os/process.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,29 +90,9 @@ cuseam_status seam_store_read(const char *path, uint64_t limit, char **bytes, si
     return status;
 }
 
-static cuseam_status write_all(int file, const char *path, const char *bytes, size_t size) {
-    /* A write past this limit would not fail but kill the process, by SIGXFSZ. */
-    struct rlimit largest;
-    if (getrlimit(RLIMIT_FSIZE, &largest) == 0 && size > largest.rlim_cur)
-        return SEAM_FAIL(CUSEAM_ERROR_SYSTEM, "%s would be larger than `ulimit -f` allows", path);
-    for (size_t done = 0; done < size;) {
-        const ssize_t written = write(file, bytes + done, size - done);
-        if (written < 0 && errno == EINTR) continue;
-        if (written <= 0) return seam_system_failure(path);
-        done += (size_t)written;
-    }
-    return CUSEAM_OK;
-}
-
 /* There is no fsync: after a power cut the reader's checksum finds a torn file. */
 cuseam_status seam_store_publish(const char *path, const char *partial, const void *bytes, size_t size) {
-    const int file = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0) return seam_system_failure(path);
-    cuseam_status status = write_all(file, path, bytes, size);
-    if (close(file) != 0 && status == CUSEAM_OK) status = seam_system_failure(path);
-    if (status == CUSEAM_OK && rename(partial, path) != 0) status = seam_system_failure(path);
-    if (status != CUSEAM_OK) unlink(partial);
-    return status;
+    return seam_write_and_rename(path, partial, S_IRUSR | S_IWUSR, bytes, size);
 }
 
 cuseam_status seam_store_remove(const char *path) {
