@@ -10,15 +10,14 @@ typedef struct group {
     size_t count;
 } group;
 
-/* The batch call refuses a capturing stream and the legacy default stream, under either of its names. */
-static bool batch_call_serves(const driver *cu, CUstream stream, bool capturing) {
+/* The call refuses a capturing stream and the legacy default stream, whose names are 0 and 1. */
+bool driver_batch_call_serves(const driver *cu, CUstream stream, bool capturing) {
     return (cu->copy_batch || cu->copy_batch_indexed) && (uintptr_t)stream > 1 && !capturing;
 }
 
 static cuseam_status queue_group(const driver *cu, group *copies, CUstream stream) {
     newer_copy_attributes attributes = {.source_order = NEWER_ACCESS_ORDER_STREAM};
     size_t first = 0, failed = 0;
-    if (copies->count == 1) return CU(cu, copy, copies->dst[0], copies->src[0], copies->size[0], stream);
     if (cu->copy_batch)
         return CU(cu, copy_batch, copies->dst, copies->src, copies->size, copies->count, &attributes, &first,
                   1, stream);
@@ -28,15 +27,20 @@ static cuseam_status queue_group(const driver *cu, group *copies, CUstream strea
 
 cuseam_status driver_batch_queue(const driver *cu, const cuseam_copy_range *ranges, size_t count,
                                  uint64_t least_size, CUstream stream, bool capturing) {
-    const size_t full = batch_call_serves(cu, stream, capturing) ? GROUP_LENGTH : 1;
+    const bool grouped = driver_batch_call_serves(cu, stream, capturing);
     group copies;
     copies.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (ranges[i].size < least_size) continue;
-        copies.dst[copies.count] = native_pointer(ranges[i].dst);
-        copies.src[copies.count] = native_pointer(ranges[i].src);
+        const CUdeviceptr dst = native_pointer(ranges[i].dst), src = native_pointer(ranges[i].src);
+        if (!grouped) {
+            CUSEAM_TRY(CU(cu, copy, dst, src, ranges[i].size, stream));
+            continue;
+        }
+        copies.dst[copies.count] = dst;
+        copies.src[copies.count] = src;
         copies.size[copies.count] = ranges[i].size;
-        if (++copies.count < full) continue;
+        if (++copies.count < GROUP_LENGTH) continue;
         CUSEAM_TRY(queue_group(cu, &copies, stream));
         copies.count = 0;
     }

@@ -4,6 +4,9 @@
 
 #include "backend.h"
 
+/* If not, the copies are queued one by one. */
+bool driver_batch_call_serves(const driver *cu, CUstream stream, bool capturing);
+
 /* Queues those of the ranges that have at least `least_size` bytes, which is not 0. */
 cuseam_status driver_batch_queue(const driver *cu, const cuseam_copy_range *ranges, size_t count,
                                  uint64_t least_size, CUstream stream, bool capturing);

@@ -1,0 +1,24 @@
+/* While any thread captures in the global mode, as PyTorch does, allocations, queries and waits on other
+   threads fail and ruin that capture, unless those threads are in the relaxed mode. The copy engine's own
+   calls of that kind have nothing to do with anyone's graph. */
+#ifndef COPY_CAPTURE_H
+#define COPY_CAPTURE_H
+
+#include "driver.h"
+
+typedef struct relaxed_capture {
+    CUstreamCaptureMode previous;
+    bool entered;
+} relaxed_capture;
+
+static inline relaxed_capture relaxed_capture_enter(const driver *cu) {
+    relaxed_capture scope = {.previous = CU_STREAM_CAPTURE_MODE_RELAXED};
+    scope.entered = cu->capture_mode && cu->capture_mode(&scope.previous) == CUDA_SUCCESS;
+    return scope;
+}
+
+static inline void relaxed_capture_leave(const driver *cu, relaxed_capture scope) {
+    if (scope.entered) (void)cu->capture_mode(&scope.previous);
+}
+
+#endif

@@ -1,0 +1,132 @@
+#include "copy/crew.h"
+
+#include <string.h>
+
+#if defined(__SSE2__) || defined(_M_X64)
+#include <emmintrin.h>
+
+static void copy_past_cache(char *to, const char *from, size_t size) {
+    enum { LINE = 64, READ_AHEAD = 2048 };
+    size_t at = (LINE - (uintptr_t)to % LINE) % LINE;
+    if (at > size) at = size;
+    memcpy(to, from, at);
+    for (; size - at >= LINE; at += LINE) {
+        /* The processor's own prefetch stops at each page's end. */
+        if (size - at > READ_AHEAD) _mm_prefetch(from + at + READ_AHEAD, _MM_HINT_T1);
+        const __m128i *source = (const void *)(from + at);
+        __m128i *line = (void *)(to + at);
+        const __m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
+        const __m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
+        _mm_stream_si128(line, a);
+        _mm_stream_si128(line + 1, b);
+        _mm_stream_si128(line + 2, c);
+        _mm_stream_si128(line + 3, d);
+    }
+    memcpy(to + at, from + at, size - at);
+    _mm_sfence();
+}
+#else
+#define copy_past_cache memcpy
+#endif
+
+bool ring_copy_chunk(ring *self) {
+    uint64_t number = atomic_load(&self->claimed);
+    do {
+        if (number >= atomic_load(&self->opened)) return false;
+    } while (!atomic_compare_exchange_weak(&self->claimed, &number, number + 1));
+
+    const uint64_t chunk = number - self->first, at = chunk * CHUNK_SIZE;
+    const size_t size = self->size - at < CHUNK_SIZE ? self->size - at : CHUNK_SIZE;
+    char *pinned = ring_place(self, chunk), *host = self->host + at;
+    char *to = self->is_upload ? pinned : host;
+    const char *from = self->is_upload ? host : pinned;
+    if (self->bypass_cache)
+        copy_past_cache(to, from, size);
+    else
+        memcpy(to, from, size);
+    atomic_store(&self->copied[chunk % self->length], number + 1);
+    return true;
+}
+
+uint64_t ring_copied_chunks(ring *self, uint64_t known) {
+    while (atomic_load(&self->copied[known % self->length]) == self->first + known + 1) known++;
+    return known;
+}
+
+static void help(crew *self, uint32_t shift) {
+    uint64_t idle_since = seam_now_ns();
+    while (atomic_load(&self->shift) == shift) {
+        bool worked = false;
+        for (size_t i = 0; i < CREW_RINGS; i++) worked |= ring_copy_chunk(&self->rings[i]);
+        if (worked)
+            idle_since = seam_now_ns();
+        else
+            seam_back_off(idle_since);
+    }
+}
+
+static void serve(void *argument) {
+    struct crew_member *member = argument;
+    crew *self = member->crew;
+    const uint32_t rank = (uint32_t)(member - self->members);
+    seam_mutex_lock(&self->mutex);
+    while (!self->closing) {
+        if (rank >= self->wanted) {
+            seam_condition_wait(&member->called, &self->mutex);
+            continue;
+        }
+        const uint32_t awake = self->wanted, shift = atomic_load(&self->shift);
+        seam_mutex_unlock(&self->mutex);
+        /* Waking a thread costs as much as copying a chunk, so each wakes just two more. */
+        for (uint32_t next = 2 * rank + 1; next <= 2 * rank + 2 && next < awake; next++)
+            seam_condition_broadcast(&self->members[next].called);
+        help(self, shift);
+        seam_mutex_lock(&self->mutex);
+    }
+    seam_mutex_unlock(&self->mutex);
+}
+
+void crew_init(crew *self, uint32_t most_threads) {
+    seam_mutex_init(&self->mutex);
+    self->most_threads = most_threads < CREW_MOST_THREADS ? most_threads : CREW_MOST_THREADS;
+    for (uint32_t i = 0; i < self->most_threads; i++) {
+        self->members[i].crew = self;
+        seam_condition_init(&self->members[i].called);
+    }
+}
+
+void crew_stop(crew *self) {
+    seam_mutex_lock(&self->mutex);
+    self->closing = true;
+    seam_mutex_unlock(&self->mutex);
+    for (uint32_t i = 0; i < self->started; i++) {
+        seam_condition_broadcast(&self->members[i].called);
+        seam_thread_join(&self->members[i].thread);
+    }
+}
+
+void crew_begin_transfer(crew *self, uint64_t threads) {
+    seam_mutex_lock(&self->mutex);
+    self->transfers++;
+    const uint32_t before = self->wanted;
+    const uint32_t wanted =
+        threads < self->most_threads - before ? before + (uint32_t)threads : self->most_threads;
+    self->wanted = wanted;
+    for (; self->started < wanted; self->started++) {
+        struct crew_member *member = &self->members[self->started];
+        if (seam_thread_start(&member->thread, serve, member) != CUSEAM_OK) break;
+    }
+    seam_mutex_unlock(&self->mutex);
+    /* Those that are awake already wake nobody, so wake each whose waker is among them. */
+    for (uint32_t i = before; i < wanted && i <= 2 * before; i++)
+        seam_condition_broadcast(&self->members[i].called);
+}
+
+void crew_end_transfer(crew *self) {
+    seam_mutex_lock(&self->mutex);
+    if (--self->transfers == 0) {
+        self->wanted = 0;
+        atomic_fetch_add(&self->shift, 1);
+    }
+    seam_mutex_unlock(&self->mutex);
+}

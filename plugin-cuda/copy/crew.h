@@ -1,0 +1,65 @@
+/* Threads that copy chunks between pageable memory and rings of pinned memory. They never call the driver,
+   so they need no context, and nothing that a stream waits for can hold them up. */
+#ifndef COPY_CREW_H
+#define COPY_CREW_H
+
+#include "base/os/thread.h"
+
+#include <stdatomic.h>
+
+enum {
+    CHUNK_SIZE = 128 << 10,
+    RING_SEGMENTS = 4,
+    RING_MOST_CHUNKS = 256,
+    CREW_RINGS = 8,
+    CREW_MOST_THREADS = 64
+};
+
+/* Chunks are numbered on from one transfer to the next, so a thread that is late cannot claim an old one.
+   The ring's owner may change the plain fields whenever all open chunks are copied. */
+typedef struct ring {
+    char *segments[RING_SEGMENTS]; /* pinned, each when a transfer first reaches it */
+    uint64_t length;               /* in chunks, a multiple of RING_SEGMENTS */
+    char *host;
+    uint64_t size;
+    bool is_upload, bypass_cache;
+    uint64_t first;           /* the number of this transfer's first chunk, which is at the ring's start */
+    _Atomic uint64_t opened;  /* chunks below this may be copied */
+    _Atomic uint64_t claimed; /* those below this have a thread */
+    _Atomic uint64_t copied[RING_MOST_CHUNKS]; /* for each place, 1 + the number of its last copied chunk */
+} ring;
+
+typedef struct crew {
+    ring rings[CREW_RINGS];
+    _Atomic uint32_t shift; /* rises when the last transfer ends, which sends the threads back to sleep */
+    seam_mutex mutex;       /* for all below */
+    bool closing;
+    uint32_t transfers, most_threads, started, wanted;
+    struct crew_member {
+        struct crew *crew;
+        seam_thread thread;
+        seam_condition called;
+    } members[CREW_MOST_THREADS];
+} crew;
+
+/* `self` is zeroed. */
+void crew_init(crew *self, uint32_t most_threads);
+void crew_stop(crew *self);
+
+/* Between these, up to `threads` threads look for open chunks. The caller copies too, so it does no harm if
+   none can be started. */
+void crew_begin_transfer(crew *self, uint64_t threads);
+void crew_end_transfer(crew *self);
+
+/* Where a chunk of the transfer, counted from 0, lies in the ring. */
+static inline char *ring_place(const ring *self, uint64_t chunk) {
+    const uint64_t segment_length = self->length / RING_SEGMENTS;
+    return self->segments[chunk / segment_length % RING_SEGMENTS] + chunk % segment_length * CHUNK_SIZE;
+}
+
+/* Copies one open chunk, or returns false. */
+bool ring_copy_chunk(ring *self);
+/* Given that the transfer's first `known` chunks are copied, returns how many are. */
+uint64_t ring_copied_chunks(ring *self, uint64_t known);
+
+#endif

@@ -1,0 +1,194 @@
+/* Cuts a batch into pieces of like size and launches gather.ptx on them.
+
+   A few pieces travel in the launch's parameters. More are written to a list in pinned memory, which is
+   free again once an event behind its launch is reached. Parameters also serve, in more launches, where no
+   list can: under capture, since a graph outlives any list, and when all lists wait behind blocked streams.
+ */
+#include "copy/gather.h"
+
+#include "copy/capture.h"
+#include "copy/gather_kernel.h"
+
+static const char kernel_ptx[] = {
+#include "gather_ptx.inc"
+    0};
+
+enum { LIST_COUNT = 32, LIST_PIECES = (128 << 10) / sizeof(gather_piece) };
+
+/* With fewer vectors for a thread, blocks spend their time fetching pieces; with more, the last blocks run
+   alone for too long. */
+enum { MOST_VECTORS_PER_THREAD = 8, MOST_TEAM_SHIFT = 20, RESIDENT_THREADS = 2048 };
+
+typedef struct list {
+    atomic_bool taken; /* its taker owns the rest */
+    gather_piece *pieces;
+    CUdeviceptr address;
+    CUevent finished;
+} list;
+
+struct gather {
+    CUmodule module;
+    CUfunction kernel;
+    uint32_t multiprocessors;
+    list lists[LIST_COUNT];
+};
+
+static cuseam_status load_kernel(const driver *cu, struct gather *gather) {
+    CUSEAM_TRY(CU(cu, module_load, &gather->module, kernel_ptx, 0, NULL, NULL));
+    CUSEAM_TRY(CU(cu, module_function, &gather->kernel, gather->module, GATHER_KERNEL_NAME));
+    /* Asking about a kernel loads it, also on drivers that have no call for that. */
+    int threads = 0;
+    return CU(cu, function_attribute, &threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, gather->kernel);
+}
+
+cuseam_status gather_open(gpu *device) {
+    if (VENDOR != CUSEAM_VENDOR_CUDA) return CUSEAM_OK;
+    struct gather *gather = calloc(1, sizeof *gather);
+    if (!gather) return SEAM_NO_MEMORY("the batch copy's state");
+    device->gather = gather;
+    const int count = device_number(device->cu, device->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    gather->multiprocessors = count > 0 ? (uint32_t)count : 1;
+
+    const cuseam_status status = load_kernel(device->cu, gather);
+    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return status;
+    seam_log(device->options, CUSEAM_LOG_WARNING,
+             "batches of small copies will be slow, because their kernel did not load: %s", seam_message());
+    return gather_close(device, false);
+}
+
+cuseam_status gather_close(gpu *device, bool forked) {
+    struct gather *gather = device->gather;
+    seam_outcome outcome = {0};
+    if (gather && !forked) {
+        for (list *each = gather->lists; each < gather->lists + LIST_COUNT; each++) {
+            if (each->finished) seam_outcome_add(&outcome, CU(device->cu, event_destroy, each->finished));
+            if (each->pieces) seam_outcome_add(&outcome, CU(device->cu, free_pinned, each->pieces));
+        }
+        if (gather->module) seam_outcome_add(&outcome, CU(device->cu, module_unload, gather->module));
+    }
+    free(gather);
+    device->gather = NULL;
+    return seam_outcome_end(&outcome);
+}
+
+/* Makes what the list still lacks. A failure is no error, since parameters serve without it. */
+static bool list_complete(const driver *cu, list *candidate) {
+    void *pieces = NULL;
+    CUdeviceptr address = 0;
+    CUevent finished = NULL;
+    if (!candidate->pieces) {
+        if (cu->alloc_pinned(&pieces, LIST_PIECES * sizeof(gather_piece), CU_MEMHOSTALLOC_DEVICEMAP))
+            return false;
+        candidate->pieces = pieces;
+    }
+    if (cu->pinned_address(&address, candidate->pieces, 0)) return false;
+    if (cu->event_create(&finished, CU_EVENT_DISABLE_TIMING)) return false;
+    candidate->address = address;
+    candidate->finished = finished;
+    return true;
+}
+
+/* The first free one, so that a program with one batch in flight pins one list. Null if there is none. */
+static list *list_take(const gpu *device) {
+    const driver *cu = device->cu;
+    const relaxed_capture scope = relaxed_capture_enter(cu);
+    list *found = NULL;
+    for (list *each = device->gather->lists; !found && each < device->gather->lists + LIST_COUNT; each++) {
+        if (atomic_exchange(&each->taken, true)) continue;
+        const bool is_new = !each->finished;
+        if (is_new ? list_complete(cu, each) : cu->event_query(each->finished) == CUDA_SUCCESS) {
+            found = each;
+        } else {
+            atomic_store(&each->taken, false);
+            if (is_new) break;
+        }
+    }
+    relaxed_capture_leave(cu, scope);
+    return found;
+}
+
+/* One batch on its way into launches. */
+typedef struct launcher {
+    const gpu *device;
+    CUstream stream;
+    uint32_t team_shift, most_blocks;
+    uint64_t piece_size;
+    bool wants_list;
+    uint32_t launches_without_list; /* to make before looking for one again */
+    list *list;                     /* or null: the pieces go to `inline_list` */
+    gather_piece *begin, *end;
+    gather_piece inline_list[GATHER_INLINE_PIECES];
+} launcher;
+
+/* A team suits the mean copy, and longer copies are cut to twice that. So whatever the mix of sizes, there
+   are at most half again as many pieces as copies, and few threads find nothing to do. */
+static void plan(launcher *self, gather_share share, bool crosses_bus) {
+    const uint32_t multiprocessors = self->device->gather->multiprocessors;
+    uint64_t vectors =
+        1 + share.total_size / ((uint64_t)multiprocessors * RESIDENT_THREADS * GATHER_VECTOR_SIZE);
+    if (vectors > MOST_VECTORS_PER_THREAD) vectors = MOST_VECTORS_PER_THREAD;
+    const uint64_t thread_size = vectors * GATHER_VECTOR_SIZE, mean_size = share.total_size / share.count;
+    self->team_shift = GATHER_LEAST_TEAM_SHIFT;
+    while (self->team_shift < MOST_TEAM_SHIFT && thread_size << self->team_shift < mean_size)
+        self->team_shift++;
+    self->piece_size = 2 * thread_size << self->team_shift;
+    /* One block on each multiprocessor fills the bus, and leaves room for the program's own kernels. */
+    self->most_blocks = crosses_bus ? multiprocessors : INT32_MAX;
+}
+
+static gather_piece *begin_launch(launcher *self) {
+    self->list = NULL;
+    if (self->launches_without_list) {
+        self->launches_without_list--;
+    } else if (self->wants_list) {
+        self->list = list_take(self->device);
+        if (!self->list) self->launches_without_list = LIST_PIECES / GATHER_INLINE_PIECES;
+    }
+    self->begin = self->list ? self->list->pieces : self->inline_list;
+    self->end = self->begin + (self->list ? LIST_PIECES : GATHER_INLINE_PIECES);
+    return self->begin;
+}
+
+static cuseam_status end_launch(launcher *self, const gather_piece *next) {
+    const driver *cu = self->device->cu;
+    uint64_t address = self->list ? (uint64_t)self->list->address : 0;
+    uint32_t count = (uint32_t)(next - self->begin);
+    const uint64_t blocks = (((uint64_t)count << self->team_shift) - 1) / GATHER_BLOCK_THREADS + 1;
+    void *arguments[] = {&address, &count, &self->team_shift, self->inline_list};
+    const cuseam_status status = CU(cu, launch, self->device->gather->kernel,
+                                    blocks < self->most_blocks ? (unsigned)blocks : self->most_blocks, 1, 1,
+                                    GATHER_BLOCK_THREADS, 1, 1, 0, self->stream, arguments, NULL);
+    if (!self->list) return status;
+    /* Without the record nothing tells when the kernel has read the list, so it then stays taken. */
+    if (status == CUSEAM_OK) CUSEAM_TRY(CU(cu, event_record, self->list->finished, self->stream));
+    atomic_store(&self->list->taken, false);
+    return status;
+}
+
+static cuseam_status launch_all(launcher *self, const cuseam_plugin_batch *batch, uint64_t size_limit) {
+    const uint64_t piece_size = self->piece_size;
+    const cuseam_copy_range *const last = batch->ranges + batch->count;
+    gather_piece *next = begin_launch(self);
+    for (const cuseam_copy_range *range = batch->ranges; range < last; range++) {
+        const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src), size = range->size;
+        if (size >= size_limit) continue;
+        for (uint64_t at = 0; at < size; at += piece_size) {
+            if (next == self->end) {
+                CUSEAM_TRY(end_launch(self, next));
+                next = begin_launch(self);
+            }
+            *next++ = (gather_piece){dst + at, src + at, size - at < piece_size ? size - at : piece_size};
+        }
+    }
+    return end_launch(self, next);
+}
+
+cuseam_status gather_queue(gpu *device, const cuseam_plugin_batch *batch, gather_share share, CUstream stream,
+                           bool capturing) {
+    launcher self = {.device = device, .stream = stream};
+    plan(&self, share, (batch->dst_places | batch->src_places) != 0);
+    const uint64_t most_pieces =
+        share.count + (batch->max_size > self.piece_size ? share.total_size / self.piece_size : 0);
+    self.wants_list = most_pieces > GATHER_INLINE_PIECES && !capturing;
+    return launch_all(&self, batch, share.size_limit);
+}

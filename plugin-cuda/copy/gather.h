@@ -1,0 +1,20 @@
+/* Many copies by one kernel. All of this runs with the device's context current. */
+#ifndef COPY_GATHER_H
+#define COPY_GATHER_H
+
+#include "backend.h"
+
+/* Loads the kernel fully, so that no launch has to. If the driver refuses it, device->gather stays null. */
+cuseam_status gather_open(gpu *device);
+cuseam_status gather_close(gpu *device, bool forked);
+
+/* The copies of a batch that have under `size_limit` bytes. */
+typedef struct gather_share {
+    uint64_t size_limit, count, total_size;
+} gather_share;
+
+/* Queues a share that is not empty. It never waits for the device. */
+cuseam_status gather_queue(gpu *device, const cuseam_plugin_batch *batch, gather_share share, CUstream stream,
+                           bool capturing);
+
+#endif

@@ -1,0 +1,215 @@
+/* The calling thread moves chunks between a pinned ring and the device, while the crew moves them between
+   the ring and the pageable memory.
+
+   A transfer takes its ring only once its stream has drained, and one that gets none in good time goes to
+   the driver. So none waits for another's stream, however long that is blocked. */
+#include "copy/staging.h"
+
+#include "base/os/process.h"
+#include "copy/capture.h"
+#include "copy/crew.h"
+
+enum {
+    CHUNKS_PER_THREAD = 2,
+    MOST_FLIGHTS = 8,
+    THREADS_THAT_FILL_THE_BUS = 8,
+    DEFAULT_MOST_THREADS = 12,
+    DRIVER_BYTES_PER_NS = 8
+};
+
+/* A ring's side toward the device. */
+typedef struct lane {
+    atomic_bool taken; /* its taker owns the rest, and the ring of the same index */
+    CUevent landed[MOST_FLIGHTS];
+} lane;
+
+struct staging {
+    uint32_t threads; /* with the caller */
+    size_t lane_count;
+    lane lanes[CREW_RINGS];
+    crew crew;
+};
+
+static uint64_t smaller(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static uint64_t chunk_count(const transfer *job) {
+    return (job->size - 1) / CHUNK_SIZE + 1;
+}
+
+cuseam_status staging_open(gpu *device) {
+    const cuseam_instance_options *options = device->options;
+    const uint64_t chunks = options->staging_size / CHUNK_SIZE / RING_SEGMENTS * RING_SEGMENTS;
+    if ((options->flags & CUSEAM_INSTANCE_NO_STAGING) || chunks == 0) return CUSEAM_OK;
+    struct staging *staging = calloc(1, sizeof *staging);
+    if (!staging) return SEAM_NO_MEMORY("the staging pool's state");
+    /* Few long rings beat many short ones: the device is slow to use lines that a core still has cached. */
+    const uint64_t length = smaller(chunks, RING_MOST_CHUNKS);
+    staging->lane_count = smaller(chunks / length, CREW_RINGS);
+    for (size_t i = 0; i < staging->lane_count; i++) staging->crew.rings[i].length = length;
+    staging->threads = options->staging_threads;
+    if (!staging->threads) staging->threads = (uint32_t)smaller(seam_cpu_count(), DEFAULT_MOST_THREADS);
+    crew_init(&staging->crew, staging->threads - 1);
+    device->staging = staging;
+    return CUSEAM_OK;
+}
+
+cuseam_status staging_close(gpu *device, bool forked) {
+    struct staging *staging = device->staging;
+    seam_outcome outcome = {0};
+    if (staging && !forked) {
+        crew_stop(&staging->crew);
+        for (size_t i = 0; i < staging->lane_count; i++) {
+            const CUevent *landed = staging->lanes[i].landed;
+            for (size_t k = 0; k < MOST_FLIGHTS && landed[k]; k++)
+                seam_outcome_add(&outcome, CU(device->cu, event_destroy, landed[k]));
+            char *const *segments = staging->crew.rings[i].segments;
+            for (size_t k = 0; k < RING_SEGMENTS && segments[k]; k++)
+                seam_outcome_add(&outcome, CU(device->cu, free_pinned, segments[k]));
+        }
+    }
+    free(staging);
+    device->staging = NULL;
+    return seam_outcome_end(&outcome);
+}
+
+/* Makes what the lane lacks for this job. A failure is no error, since the driver serves without it. */
+static bool lane_complete(const driver *cu, lane *candidate, ring *chunks, const transfer *job) {
+    for (size_t i = 0; i < MOST_FLIGHTS; i++) {
+        CUevent event = candidate->landed[i];
+        if (!event && cu->event_create(&event, CU_EVENT_DISABLE_TIMING)) return false;
+        candidate->landed[i] = event;
+    }
+    const uint64_t segment_size = chunks->length / RING_SEGMENTS * CHUNK_SIZE;
+    for (size_t i = 0; i < RING_SEGMENTS && i * segment_size < job->size; i++) {
+        void *pinned = chunks->segments[i];
+        if (!pinned && cu->alloc_pinned(&pinned, segment_size, 0)) return false;
+        chunks->segments[i] = pinned;
+    }
+    return true;
+}
+
+/* One transfer. A flight is one copy by the device, of chunks that lie together in a segment. */
+typedef struct pipeline {
+    const driver *cu;
+    const transfer *job;
+    const lane *lane;
+    ring *ring;
+    uint64_t total, step;              /* chunks in all, and in a full flight */
+    uint64_t copied, sent, landed;     /* chunks that the host has copied, and the device begun and ended */
+    uint64_t departures, arrivals;     /* flights */
+    uint64_t flight_end[MOST_FLIGHTS]; /* what `landed` becomes */
+} pipeline;
+
+/* Sends a full flight, or any flight if the device would otherwise be idle. */
+static cuseam_status depart(pipeline *self) {
+    const transfer *job = self->job;
+    const uint64_t length = self->ring->length, segment_length = length / RING_SEGMENTS;
+    const uint64_t ready = job->is_upload ? self->copied : self->copied + length;
+    const uint64_t full =
+        smaller(smaller(self->step, segment_length - self->sent % segment_length), self->total - self->sent);
+    const uint64_t chunks = smaller(full, ready - self->sent), flights = self->departures - self->arrivals;
+    if (chunks == 0 || flights == MOST_FLIGHTS || (chunks < full && flights > 0)) return CUSEAM_OK;
+
+    const uint64_t at = self->sent * CHUNK_SIZE, size = smaller(chunks * CHUNK_SIZE, job->size - at);
+    char *pinned = ring_place(self->ring, self->sent);
+    CUSEAM_TRY(job->is_upload ? CU(self->cu, upload, job->device + at, pinned, size, job->stream)
+                              : CU(self->cu, download, pinned, job->device + at, size, job->stream));
+    const size_t flight = self->departures++ % MOST_FLIGHTS;
+    self->sent += chunks;
+    self->flight_end[flight] = self->sent;
+    return CU(self->cu, event_record, self->lane->landed[flight], job->stream);
+}
+
+static cuseam_status arrive(pipeline *self) {
+    if (self->arrivals == self->departures) return CUSEAM_OK;
+    const size_t flight = self->arrivals % MOST_FLIGHTS;
+    const CUresult result = self->cu->event_query(self->lane->landed[flight]);
+    if (result == CUDA_ERROR_NOT_READY) return CUSEAM_OK;
+    CUSEAM_TRY(driver_check(self->cu, result, driver_name_event_query));
+    self->landed = self->flight_end[flight];
+    self->arrivals++;
+    return CUSEAM_OK;
+}
+
+static cuseam_status pump(pipeline *self) {
+    ring *chunks = self->ring;
+    uint64_t idle_since = seam_now_ns();
+    while (self->copied < self->total || self->landed < self->total) {
+        const uint64_t flown = self->departures + self->arrivals;
+        CUSEAM_TRY(arrive(self));
+        const uint64_t opened = self->job->is_upload ? self->landed + chunks->length : self->landed;
+        atomic_store(&chunks->opened, chunks->first + smaller(opened, self->total));
+        self->copied = ring_copied_chunks(chunks, self->copied);
+        CUSEAM_TRY(depart(self));
+        if (self->departures + self->arrivals != flown || ring_copy_chunk(chunks))
+            idle_since = seam_now_ns();
+        else
+            seam_back_off(idle_since);
+    }
+    return CUSEAM_OK;
+}
+
+/* After a failure, neither the crew nor the device may be left using the caller's memory or the ring. */
+static void abandon(pipeline *self) {
+    ring *chunks = self->ring;
+    const uint64_t opened = atomic_load(&chunks->opened) - chunks->first, began = seam_now_ns();
+    while (ring_copied_chunks(chunks, self->copied) < opened)
+        if (!ring_copy_chunk(chunks)) seam_back_off(began);
+    (void)self->cu->stream_sync(self->job->stream);
+}
+
+static cuseam_status run(gpu *device, size_t index, const transfer *job) {
+    crew *helpers = &device->staging->crew;
+    ring *chunks = &helpers->rings[index];
+    chunks->host = job->host;
+    chunks->size = job->size;
+    chunks->is_upload = job->is_upload;
+    /* Stores that pass the cache by are faster for each thread, and the device reads them sooner. Only once
+       the bus is full do plain ones do better, and a download's reader is glad of them. */
+    chunks->bypass_cache = device->staging->threads < THREADS_THAT_FILL_THE_BUS ||
+                           (job->is_upload && chunk_count(job) <= chunks->length);
+    chunks->first = atomic_load(&chunks->opened);
+
+    pipeline self = {.cu = device->cu, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};
+    self.total = chunk_count(job);
+    self.step = self.total / MOST_FLIGHTS + 1;
+    crew_begin_transfer(helpers, (self.total - 1) / CHUNKS_PER_THREAD);
+    const cuseam_status status = pump(&self);
+    if (status != CUSEAM_OK) abandon(&self);
+    crew_end_transfer(helpers);
+    return status;
+}
+
+/* Waits for one no longer than the driver would need for the whole job. */
+static bool lane_take(struct staging *staging, const transfer *job, size_t *index) {
+    const uint64_t began = seam_now_ns();
+    do {
+        for (*index = 0; *index < staging->lane_count; ++*index)
+            if (!atomic_exchange(&staging->lanes[*index].taken, true)) return true;
+        seam_back_off(began);
+    } while (seam_now_ns() - began < job->size / DRIVER_BYTES_PER_NS);
+    return false;
+}
+
+/* The wait is also for the driver's sake. It has one path for pageable memory, and a transfer that waits in
+   there for its stream holds up those of all other threads. */
+static cuseam_status wait_and_run(gpu *device, const transfer *job, bool *staged) {
+    struct staging *staging = device->staging;
+    size_t index = 0;
+    CUSEAM_TRY(CU(device->cu, stream_sync, job->stream));
+    if (job->size <= STAGING_DIRECT_SIZE || !lane_take(staging, job, &index)) return CUSEAM_OK;
+    *staged = lane_complete(device->cu, &staging->lanes[index], &staging->crew.rings[index], job);
+    const cuseam_status status = *staged ? run(device, index, job) : CUSEAM_OK;
+    atomic_store(&staging->lanes[index].taken, false);
+    return status;
+}
+
+cuseam_status staging_transfer(gpu *device, const transfer *job, bool *staged) {
+    *staged = false;
+    const relaxed_capture scope = relaxed_capture_enter(device->cu);
+    const cuseam_status status = wait_and_run(device, job, staged);
+    relaxed_capture_leave(device->cu, scope);
+    return status;
+}
