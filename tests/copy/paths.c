@@ -1,0 +1,226 @@
+/* Which driver calls a batch or a transfer becomes, and what serves when they fail. */
+#include "base/os/file.h"
+#include "conformance/copy_kit.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+TestSuite(paths, .fini = test_close, .timeout = TEST_TIMEOUT);
+
+enum { SIZE = 5 << 20, OUT_OF_MEMORY = 2, INVALID_PTX = 218, UNKNOWN = 999 };
+
+static const fake_control *fake;
+static OpaqueCUstream stream;
+static OpaqueCUdeviceptr on_device, pinned, dst;
+static unsigned char *bytes;
+static char warning[512];
+
+static void keep_warning(cuseam_log_level level, const char *message, void *user) {
+    (void)level, (void)user;
+    (void)snprintf(warning, sizeof warning, "%s", message);
+}
+
+static void use_driver(const char *version) {
+    test_use_fake(version, "");
+    fake = test_fake();
+}
+
+static void open_with(cuseam_instance_options options) {
+    void *host = NULL;
+    options.struct_size = sizeof options;
+    options.log = keep_warning;
+    OK(cuseam_instance_create(&options, &instance));
+    OK(cuseam_device_open(instance, "cuda", &device));
+    stream = new_stream();
+    bytes = random_bytes(SIZE, 1);
+    OK(cuseam_alloc(device, SIZE, &dst));
+    OK(cuseam_alloc(device, SIZE, &on_device));
+    OK(cuseam_alloc_pinned(device, SIZE, &pinned, &host));
+    memcpy(host, bytes, SIZE);
+    OK(cuseam_copy(device, on_device, pinned, SIZE, stream));
+    OK(cuseam_stream_sync(device, stream));
+}
+
+static void open_default(const char *version) {
+    use_driver(version);
+    open_with((cuseam_instance_options){0});
+}
+
+/* With an empty copy in the middle. */
+static void queue_batch(OpaqueCUdeviceptr src, size_t count, size_t size, OpaqueCUstream where) {
+    cuseam_copy_range *ranges = calloc(count + 1, sizeof *ranges);
+    if (!ranges) abort();
+    for (size_t i = 0; i < count; i++)
+        ranges[i + (i >= count / 2)] = (cuseam_copy_range){cuseam_ptr_add(dst, (int64_t)(i * size)),
+                                                           cuseam_ptr_add(src, (int64_t)(i * size)), size};
+    OK(cuseam_fill(device, dst, 0, 1, count * size, where));
+    OK(cuseam_copy_batch(device, ranges, count + 1, where));
+    free(ranges);
+}
+
+typedef struct calls {
+    uint64_t launches, batches_12_8, batches_13_0, copies;
+} calls;
+
+static calls calls_so_far(void) {
+    return (calls){fake->calls("cuLaunchKernel"), fake->calls("cuMemcpyBatchAsync@12080"),
+                   fake->calls("cuMemcpyBatchAsync@13000"), fake->calls("cuMemcpyAsync")};
+}
+
+static void assert_batch_takes(calls wanted, OpaqueCUdeviceptr src, size_t count, size_t size,
+                               OpaqueCUstream where) {
+    const calls before = calls_so_far();
+    queue_batch(src, count, size, where);
+    const calls after = calls_so_far();
+    cr_assert_eq(after.launches - before.launches, wanted.launches);
+    cr_assert_eq(after.batches_12_8 - before.batches_12_8, wanted.batches_12_8);
+    cr_assert_eq(after.batches_13_0 - before.batches_13_0, wanted.batches_13_0);
+    cr_assert_eq(after.copies - before.copies, wanted.copies);
+    assert_holds(dst, bytes, count * size, where);
+}
+
+Test(paths, a_13_0_driver_gets_long_pinned_copies_in_its_own_signature) {
+    open_default("13.0");
+    assert_batch_takes((calls){.batches_13_0 = 1}, pinned, 4, MIB, stream);
+}
+
+Test(paths, a_12_8_driver_gets_the_signature_with_the_failed_index) {
+    open_default("12.8");
+    assert_batch_takes((calls){.batches_12_8 = 1}, pinned, 4, MIB, stream);
+}
+
+Test(paths, a_cap_of_12_8_picks_that_signature_on_a_newer_driver) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.max_driver_version = 12080});
+    assert_batch_takes((calls){.batches_12_8 = 1}, pinned, 4, MIB, stream);
+}
+
+Test(paths, a_12_0_driver_gets_single_copies_and_the_kernel) {
+    open_default("12.0");
+    assert_batch_takes((calls){.copies = 4}, pinned, 4, MIB, stream);
+    assert_batch_takes((calls){.launches = 1}, on_device, 4096, 100, stream);
+}
+
+Test(paths, the_default_stream_gets_single_copies) {
+    open_default("13.0");
+    assert_batch_takes((calls){.copies = 4}, pinned, 4, MIB, CUSEAM_DEFAULT_STREAM);
+}
+
+Test(paths, small_copies_take_one_launch_and_few_pin_nothing) {
+    open_default("13.0");
+    const uint64_t before = fake->live("memory");
+    assert_batch_takes((calls){.launches = 1}, pinned, 100, 100, stream);
+    cr_assert_eq(fake->live("memory"), before);
+    for (int i = 0; i < 3; i++) assert_batch_takes((calls){.launches = 1}, on_device, 4096, 100, stream);
+    cr_assert_eq(fake->live("memory"), before + 1);
+}
+
+Test(paths, the_driver_serves_with_a_warning_if_the_kernel_does_not_load) {
+    use_driver("13.0");
+    fake->fail("cuModuleLoadDataEx", 1, INVALID_PTX, false);
+    open_with((cuseam_instance_options){0});
+    cr_assert(strstr(warning, "kernel did not load"), "%s", warning);
+    assert_batch_takes((calls){.batches_13_0 = 2}, on_device, 1000, 100, stream);
+}
+
+Test(paths, parameters_serve_if_no_list_can_be_pinned) {
+    open_default("13.0");
+    fake->fail("cuMemHostAlloc", 1, OUT_OF_MEMORY, true);
+    assert_batch_takes((calls){.launches = 6}, on_device, 1000, 100, stream);
+}
+
+Test(paths, batches_behind_a_blocked_stream_pin_a_bounded_amount) {
+    open_default("13.0");
+    cuseam_timeline *gate = block_stream(stream);
+    const uint64_t before = fake->live("memory");
+    for (int i = 0; i < 80; i++) queue_batch(on_device, 200, 100, stream);
+    cr_assert_eq(fake->live("memory"), before + 32);
+    OK(cuseam_timeline_signal(device, gate, 1));
+    assert_holds(dst, bytes, 200 * 100, stream);
+}
+
+static size_t thread_count(void) {
+    seam_names names;
+    OK(seam_folder_list("/proc/self/task", &names));
+    const size_t count = names.count;
+    seam_names_free(&names);
+    return count;
+}
+
+static void round_trip(size_t size) {
+    OK(cuseam_fill(device, dst, 0, 1, size, stream));
+    OK(cuseam_upload(device, dst, bytes, size, stream));
+    assert_holds(dst, bytes, size, stream);
+}
+
+static void assert_round_trip_adds(size_t size, size_t threads, uint64_t pinned_blocks) {
+    const size_t threads_before = thread_count();
+    const uint64_t blocks_before = fake->live("memory");
+    round_trip(size);
+    cr_assert_eq(thread_count() - threads_before, threads);
+    cr_assert_eq(fake->live("memory") - blocks_before, pinned_blocks);
+}
+
+Test(paths, staging_starts_with_the_first_large_transfer_and_keeps_to_its_bounds) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_size = 2 * MIB, .staging_threads = 3});
+    assert_round_trip_adds(MIB, 0, 0);
+    assert_round_trip_adds(SIZE, 2, 4);
+    assert_round_trip_adds(SIZE, 0, 0);
+}
+
+Test(paths, staging_pins_no_more_than_a_transfer_reaches) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_threads = 1});
+    assert_round_trip_adds(SIZE, 0, 1);
+}
+
+Test(paths, staging_can_be_turned_off) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.flags = CUSEAM_INSTANCE_NO_STAGING});
+    assert_round_trip_adds(SIZE, 0, 0);
+}
+
+Test(paths, the_driver_serves_while_nothing_can_be_pinned) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_threads = 2});
+    fake->fail("cuMemHostAlloc", 1, OUT_OF_MEMORY, true);
+    assert_round_trip_adds(SIZE, 0, 0);
+    fake->fail(NULL, 0, 0, false);
+    assert_round_trip_adds(SIZE, 1, 1);
+}
+
+Test(paths, a_transfer_that_fails_midway_says_so_and_the_next_one_works) {
+    static const char *const names[] = {"cuMemcpyHtoDAsync", "cuMemcpyDtoHAsync", "cuEventRecord",
+                                        "cuEventQuery"};
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_size = MIB, .staging_threads = 4});
+    for (size_t i = 0; i < 2 * sizeof names / sizeof *names; i++) {
+        const bool is_upload = i % 2 == 0;
+        if (i == 1 || i == 2) continue;
+        unsigned char *brief = random_bytes(SIZE, i);
+        fake->fail(names[i / 2], 3 + i, UNKNOWN, false);
+        FAILS(CUSEAM_ERROR_DRIVER, names[i / 2],
+              is_upload ? cuseam_upload(device, dst, brief, SIZE, stream)
+                        : cuseam_download(device, brief, dst, SIZE, stream));
+        free(brief);
+        round_trip(SIZE);
+    }
+}
+
+Test(paths, a_forked_child_closes_without_the_threads_that_it_did_not_inherit) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_threads = 4});
+    round_trip(SIZE);
+    queue_batch(on_device, 1000, 100, stream);
+    OK(cuseam_stream_sync(device, stream));
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(20);
+        _exit(cuseam_instance_destroy(instance));
+    }
+    int status = -1;
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert_eq(status, 0);
+    round_trip(SIZE);
+}
