@@ -69,7 +69,7 @@ function(cuseam_limit_exports target map)
   target_link_options(${target} PRIVATE "LINKER:--version-script=${map}")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${map}")
   # clang leaves a sanitizer's run time to the program.
-  if(CUSEAM_WARNINGS_AS_ERRORS AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize" AND NOT CUSEAM_FUZZ)
+  if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize" AND NOT CUSEAM_FUZZ)
     target_link_options(${target} PRIVATE LINKER:-z,defs)
   endif()
 endfunction()
