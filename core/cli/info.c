@@ -90,17 +90,6 @@ cuseam_support support_of(const cuseam_device_info *device, cuseam_feature featu
     return device->emulated_features >> feature & 1 ? CUSEAM_SUPPORT_EMULATED : CUSEAM_SUPPORT_ABSENT;
 }
 
-static short_text format_uuid(const cuseam_uuid *uuid) {
-    short_text result;
-    size_t at = 0;
-    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10) result.text[at++] = '-';
-        (void)snprintf(result.text + at, 3, "%02x", uuid->bytes[i]);
-        at += 2;
-    }
-    return result;
-}
-
 static const char *vendor_name(cuseam_vendor vendor) {
     switch (vendor) {
     case CUSEAM_VENDOR_HOST: return "host";
@@ -129,7 +118,7 @@ static void json_device(output *out, const cuseam_device_info *device) {
     json_text(out, "selector", device->selector);
     json_text(out, "name", device->name);
     json_text(out, "vendor", vendor_name(device->vendor));
-    json_text(out, "uuid", format_uuid(&device->uuid).text);
+    json_text(out, "uuid", cuseam_uuid_format(device->uuid).text);
     json_text(out, "arch", device->arch);
     json_text(out, "pci_address", device->pci_address);
     json_number(out, "memory_size", device->memory_size);
@@ -173,7 +162,7 @@ static void json_survey(session *run, const survey *found) {
     json_close(out, '}');
 }
 
-static void print_plugin(output *out, const cuseam_plugin_info *plugin) {
+static void print_plugin(output *out, const cuseam_plugin_info *plugin, const char *headline) {
     PRINT(out, "  %s%s%s\n", plugin->name, *plugin->name ? ": " : "", plugin->path);
     print_indented(out, 4, "built with SDK ", format_sdk_version(plugin->sdk_version).text);
     print_indented(out, 4, "driver ", plugin->driver_path);
@@ -181,6 +170,8 @@ static void print_plugin(output *out, const cuseam_plugin_info *plugin) {
     if (plugin->status == CUSEAM_OK)
         PRINT(out, "    usable, with %" PRIu32 " device%s\n", plugin->device_count,
               plugin->device_count == 1 ? "" : "s");
+    else if (strcmp(plugin->reason, headline) == 0)
+        PRINT(out, "    not usable, for the reason above\n");
     else
         print_indented(out, 4, "not usable: ", plugin->reason);
 }
@@ -204,19 +195,18 @@ static void print_features(output *out, const cuseam_device_info *device, cuseam
 static void print_device(output *out, const cuseam_device_info *device) {
     PRINT(out, "  %s: %s, %s%s%s\n", device->selector, device->name, device->arch, *device->arch ? ", " : "",
           format_size(device->memory_size).text);
-    PRINT(out, "    UUID %s%s%s\n", format_uuid(&device->uuid).text, *device->pci_address ? ", PCI " : "",
-          device->pci_address);
+    PRINT(out, "    UUID %s%s%s\n", cuseam_uuid_format(device->uuid).text,
+          *device->pci_address ? ", PCI " : "", device->pci_address);
     print_features(out, device, CUSEAM_SUPPORT_NATIVE);
     print_features(out, device, CUSEAM_SUPPORT_EMULATED);
     print_features(out, device, CUSEAM_SUPPORT_ABSENT);
 }
 
 static void print_compiler(output *out, const cuseam_compiler_info *compiler) {
-    const char *verdict = compiler->status == CUSEAM_OK ? "not chosen: " : "not usable: ";
     PRINT(out, "  %s%s%s: %s\n", compiler->plugin, compiler->version ? " " : "",
           format_sdk_version(compiler->version).text, compiler->path);
     print_indented(out, 4, "headers in ", compiler->include_dir);
-    print_indented(out, 4, compiler->chosen ? "chosen: " : verdict, compiler->reason);
+    print_indented(out, 4, "", compiler->reason);
 }
 
 static void print_survey(session *run, const survey *found) {
@@ -229,9 +219,10 @@ static void print_survey(session *run, const survey *found) {
     print_indented(out, 2, "", found->no_gpu);
 
     PRINT(out, "\nPlugins\n%s", found->plugin_count ? "" : "  none\n");
-    for (size_t i = 0; i < found->plugin_count; i++) print_plugin(out, &found->plugins[i]);
+    for (size_t i = 0; i < found->plugin_count; i++) print_plugin(out, &found->plugins[i], found->no_gpu);
     PRINT(out, "\nDevices\n");
     for (size_t i = 0; i < found->device_count; i++) print_device(out, &found->devices[i]);
+    if (!found->plugin_count) return; /* the compilers and the cache are a plugin's */
     PRINT(out, "\nCompilers\n");
     for (size_t i = 0; i < found->compiler_count; i++) print_compiler(out, &found->compilers[i]);
     print_indented(out, 2, "none can be used: ", found->no_compiler);

@@ -9,7 +9,7 @@ static float a[N * N], b[N * N], product[N * N]; /* by columns, as cuBLAS has th
 
 static cuseam_status from_cublas(cublasStatus_t result) {
     if (result == CUBLAS_STATUS_SUCCESS) return CUSEAM_OK;
-    return cuseam_set_last_error(CUSEAM_ERROR_DRIVER, cublasGetStatusString(result));
+    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, cublasGetStatusString(result));
 }
 
 static float *floats(OpaqueCUdeviceptr memory) {

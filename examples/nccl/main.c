@@ -16,7 +16,7 @@ typedef struct rank {
 
 static cuseam_status from_nccl(ncclResult_t result) {
     if (result == ncclSuccess) return CUSEAM_OK;
-    return cuseam_set_last_error(CUSEAM_ERROR_DRIVER, ncclGetErrorString(result));
+    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, ncclGetErrorString(result));
 }
 
 static void *address(OpaqueCUdeviceptr memory) {

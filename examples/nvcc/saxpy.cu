@@ -22,5 +22,5 @@ cuseam_status saxpy(cuseam_device *gpu, float a, OpaqueCUdeviceptr x, OpaqueCUde
         launch_saxpy(a, reinterpret_cast<const float *>(CUSEAM_TO_NATIVE(x)),
                      reinterpret_cast<float *>(CUSEAM_TO_NATIVE(y)), count, cuseam::handle(stream));
     if (error == cudaSuccess) return CUSEAM_OK;
-    return cuseam_set_last_error(CUSEAM_ERROR_DRIVER, cudaGetErrorString(error));
+    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, cudaGetErrorString(error));
 }

@@ -8,7 +8,6 @@ enum { COUNT = 1000003, BLOCK = 256 };
 static uint32_t values[COUNT];
 
 static const char text[] =
-    "#include <cstdint>\n"
     "#include <cub/block/block_reduce.cuh>\n"
     "\n"
     "namespace example {\n"
@@ -22,7 +21,7 @@ static const char text[] =
     "};\n"
     "\n"
     "template <class Op, class T>\n"
-    "__global__ void reduce(const std::uint32_t *values, int count, T *result) {\n"
+    "__global__ void reduce(const unsigned *values, int count, T *result) {\n"
     "    using Block = cub::BlockReduce<T, EXAMPLE_BLOCK>;\n"
     "    __shared__ typename Block::TempStorage scratch;\n"
     "    T part = 0;\n"

@@ -136,6 +136,7 @@ class Info(Command):
                 (plugin,) = (plugin for plugin in info["plugins"] if plugin["name"] == "cuda")
                 self.assertEqual((plugin["usable"], plugin["status"]), (False, f"CUSEAM_ERROR_{status}"))
                 self.assertIn(plugin["reason"], info["no_gpu_reason"])
+                self.assertEqual(self.run_cuseam("info").out.count(plugin["reason"]), 1)
 
     @needs_plugin
     def test_lists_gpus_with_uuids_that_select_them(self):
@@ -151,7 +152,7 @@ class Info(Command):
     def test_says_why_there_is_no_compiler(self):
         self.env["CUSEAM_NVRTC"] = str(self.root / "no-nvrtc.so")
         self.assertIn("no-nvrtc.so", self.run_json("info")["no_compiler_reason"])
-        self.assertRegex(self.run_cuseam("info").out, "none can be used: .*no-nvrtc.so")
+        self.assertRegex(self.run_cuseam("info").out, "none can be used: .*CUSEAM_NVRTC")
 
     def test_the_manual_names_every_key(self):
         def keys(value):
@@ -252,11 +253,11 @@ class Compile(Command):
     def test_shows_warnings_and_the_whole_log_of_a_failure(self):
         self.source.write_text("__global__ void k() { int idle; }\n")
         self.assertIn("idle", self.run_cuseam("compile", "k.cu", "-o", "/dev/null").err)
-        self.source.write_text("".join(f"int a{i} = {'long_' * 30}missing{i};\n" for i in range(60)))
+        self.source.write_text("".join(f"__device__ int a{i} = {'z' * 150}_{i};\n" for i in range(60)))
         self.assertIn("k.cu(60)", self.run_cuseam("compile", "k.cu", code=1).err)
         failure = self.run_json("compile", "k.cu", code=1)
         self.assertEqual((failure["status"], failure["cache"]), ("CUSEAM_ERROR_COMPILE", "miss"))
-        self.assertIn("missing59", failure["log"])
+        self.assertIn("z_59", failure["log"])
         self.assertEqual(self.files(), ["k.cu"])
 
     def test_json_holds_any_path(self):
