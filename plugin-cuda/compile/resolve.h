@@ -13,7 +13,7 @@ typedef struct unit {
     size_t next_folder; /* where its #include_next begins */
     seam_text text;     /* decoded */
     digest contents;    /* of a file, before that */
-    bool unreadable;
+    bool unreadable, wrapped;
 } unit;
 
 #define NO_UNIT SIZE_MAX

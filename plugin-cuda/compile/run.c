@@ -73,10 +73,10 @@ static void drop_attempt(job *work) {
     work->log = NULL;
 }
 
-static cuseam_status attempt(job *work, int *result) {
+static cuseam_status attempt(job *work, const seam_names *version, int *result) {
     const rtc_functions *rtc = &work->chosen->rtc;
     const cuseam_source *source = work->request->source;
-    const char *const *texts = (const char *const *)work->files.texts.items;
+    const char *const *texts = (const char *const *)version->items;
     const char *const *names = (const char *const *)work->files.names.items;
     drop_attempt(work);
     CUSEAM_TRY(check(work,
@@ -121,11 +121,24 @@ static cuseam_status report_failure(job *work, int result) {
     return CUSEAM_ERROR_COMPILE;
 }
 
+/* Only a shortcut: whatever else goes wrong in an outline, the whole compile will tell. */
+static cuseam_status find_computed_includes(job *work) {
+    for (bool grew = true; grew;) {
+        int result;
+        CUSEAM_TRY(snapshot_outline(&work->files));
+        CUSEAM_TRY(attempt(work, &work->files.outlines, &result));
+        CUSEAM_TRY(snapshot_extend(&work->files, work->log, &grew));
+    }
+    return CUSEAM_OK;
+}
+
 static cuseam_status compile_to_the_end(job *work) {
-    for (;;) {
+    /* With as many headers as CUB has, a whole compile that stops at a computed include wastes seconds. */
+    enum { MANY_HEADERS = 300 };
+    for (bool grew = work->files.site_count > 0 && work->files.texts.count > MANY_HEADERS;;) {
         int result = RTC_SUCCESS;
-        bool grew;
-        CUSEAM_TRY(attempt(work, &result));
+        if (grew) CUSEAM_TRY(find_computed_includes(work));
+        CUSEAM_TRY(attempt(work, &work->files.texts, &result));
         if (result == RTC_SUCCESS) return CUSEAM_OK;
         CUSEAM_TRY(snapshot_extend(&work->files, work->log, &grew));
         if (!grew) return report_failure(work, result);

@@ -1,7 +1,5 @@
 #include "compile/scan.h"
 
-#include <string.h>
-
 enum { AT_LINE_START, IN_CODE, IN_CONDITION, IN_DEFINITION };
 
 static const char *past_splices(const char *at) {
@@ -200,4 +198,15 @@ bool scan_next(scanner *in, mention *found) {
         }
     }
     return false;
+}
+
+void scan_outline(const char *text, seam_text *outline) {
+    seam_text_append(outline, "", 0);
+    while (*text) {
+        const char *first = past_blanks(text), *at = first;
+        word ignored;
+        while (!ends_line(at)) at = past_blanks(past_token(at, &ignored));
+        text = at + (*at == '\n');
+        if (*first == '#') seam_text_append(outline, first, (size_t)(text - first));
+    }
 }

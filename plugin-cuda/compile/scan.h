@@ -3,8 +3,7 @@
 #ifndef COMPILE_SCAN_H
 #define COMPILE_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/text.h"
 
 typedef enum mention_kind {
     MENTION_INCLUDE, /* #include NAME; the span is from the keyword to the end of the name or macro */
@@ -30,5 +29,8 @@ typedef struct scanner {
 
 /* Mentions come in order and do not overlap. Gives false at the end. */
 bool scan_next(scanner *in, mention *found);
+
+/* Appends only the directives of `text`. */
+void scan_outline(const char *text, seam_text *outline);
 
 #endif

@@ -5,6 +5,7 @@
 #include "compile/vendor.h"
 
 #define UNIT_NAME "cuseam-header-%zu"
+#define WRAPPER_NAME "cuseam-sdk-header-%zu"
 #define COMPUTED_MARK "__cuseam_computed"
 
 /* A computed include becomes <MARK 7 "a.h"> or <MARK 7 <a.h>>, where 7 is its site. */
@@ -19,10 +20,15 @@ typedef struct computed_site {
     bool next;
 } computed_site;
 
+static char *finished(seam_text *text) {
+    if (!text->failed) return text->data;
+    free(text->data);
+    return NULL;
+}
+
 /* Takes over both. */
 static cuseam_status add_text(snapshot *self, char *name, seam_text *text) {
-    if (text->failed) free(text->data);
-    const cuseam_status status = names_add(&self->texts, text->failed ? NULL : text->data);
+    const cuseam_status status = names_add(&self->texts, finished(text));
     if (status == CUSEAM_OK) return names_add(&self->names, name);
     free(name);
     return status;
@@ -48,15 +54,33 @@ static cuseam_status find(snapshot *self, const unit *from, const mention *found
     return resolver_find(&self->headers, &query, index);
 }
 
+static cuseam_status append_unit_name(snapshot *self, const unit *from, size_t index, seam_text *out) {
+    unit *header = self->headers.units[index];
+    const bool enters_sdk = header->from_sdk && !from->from_sdk;
+    if (enters_sdk)
+        seam_text_printf(out, "\"" WRAPPER_NAME "\"", index);
+    else
+        seam_text_printf(out, "\"" UNIT_NAME "\"", index);
+    if (!enters_sdk || header->wrapped) return CUSEAM_OK;
+    header->wrapped = true;
+    seam_text wrapper = {0};
+    seam_text_printf(&wrapper, RTC_BEFORE_SDK_HEADER "#include \"" UNIT_NAME "\"\n" RTC_AFTER_SDK_HEADER,
+                     index);
+    return add_text(self, seam_format(WRAPPER_NAME, index), &wrapper);
+}
+
 /* For a directive of our own making: the rewritten #include, or the error that the compiler would give. */
 static cuseam_status append_include(snapshot *self, const unit *from, const mention *found, seam_text *out) {
     size_t index;
     CUSEAM_TRY(find(self, from, found, &index));
-    if (index != NO_UNIT)
-        seam_text_printf(out, "#include \"" UNIT_NAME "\"\n", index);
-    else
+    if (index != NO_UNIT) {
+        seam_text_printf(out, "#include ");
+        CUSEAM_TRY(append_unit_name(self, from, index, out));
+        seam_text_printf(out, "\n");
+    } else {
         seam_text_printf(out, "#error could not " RTC_LOG_MISSING_HEADER " \"%.*s\"\n",
                          (int)found->name_length, found->name);
+    }
     return CUSEAM_OK;
 }
 
@@ -109,7 +133,8 @@ static cuseam_status replace(snapshot *self, const unit *from, const mention *fo
     } else if (found->kind == MENTION_TEST) {
         seam_text_printf(out, " 1 ");
     } else {
-        seam_text_printf(out, "include \"" UNIT_NAME "\"", index);
+        seam_text_printf(out, "include ");
+        CUSEAM_TRY(append_unit_name(self, from, index, out));
     }
     while (lines-- > 0) seam_text_printf(out, " \\\n");
     return CUSEAM_OK;
@@ -119,7 +144,6 @@ static cuseam_status rewrite(snapshot *self, const unit *from, seam_text *out) {
     const char *copied = from->text.data;
     scanner in = {.at = copied};
     size_t line = 1;
-    if (from->from_sdk) seam_text_printf(out, "#pragma GCC system_header\n");
     append_position(out, from->name, line);
     for (mention found; scan_next(&in, &found); copied = found.end) {
         seam_text_append(out, copied, (size_t)(found.begin - copied));
@@ -168,6 +192,7 @@ static cuseam_status rewrite_new_units(snapshot *self) {
         }
         free(each->text.data);
         each->text = (seam_text){0};
+        if (index == 0) self->source_at = self->texts.count;
         CUSEAM_TRY(add_text(self, seam_format(UNIT_NAME, index), &out));
     }
     for (; self->markers_done < self->markers.count; self->markers_done++) {
@@ -179,16 +204,35 @@ static cuseam_status rewrite_new_units(snapshot *self) {
     return CUSEAM_OK;
 }
 
+static void move_to_front(seam_names *list, size_t index) {
+    char *moved = list->items[index];
+    list->items[index] = list->items[0];
+    list->items[0] = moved;
+}
+
 cuseam_status snapshot_take(snapshot *self, const compile_request *request, const compiler *chosen) {
     *self = (snapshot){0};
     CUSEAM_TRY(resolver_init(&self->headers, request, chosen));
-    return rewrite_new_units(self);
+    CUSEAM_TRY(rewrite_new_units(self));
+    move_to_front(&self->names, self->source_at);
+    move_to_front(&self->texts, self->source_at);
+    return CUSEAM_OK;
+}
+
+cuseam_status snapshot_outline(snapshot *self) {
+    while (self->outlines.count < self->texts.count) {
+        seam_text outline = {0};
+        scan_outline(self->texts.items[self->outlines.count], &outline);
+        CUSEAM_TRY(names_add(&self->outlines, finished(&outline)));
+    }
+    return CUSEAM_OK;
 }
 
 void snapshot_free(snapshot *self) {
     resolver_free(&self->headers);
     seam_names_free(&self->names);
     seam_names_free(&self->texts);
+    seam_names_free(&self->outlines);
     seam_names_free(&self->markers);
     free(self->sites);
 }

@@ -5,7 +5,8 @@
  * as the source is; and no path passes through the compiler's option parser or its narrow file API.
  *
  * Only the preprocessor knows what `#include MACRO` names. That is rewritten so that the compile fails with
- * the name in its log; the header is then added, and the compile runs again. */
+ * the name in its log; the header is then added, and the compile runs again. Further names are found by
+ * compiling only the directives, which takes a small part of the time. */
 #ifndef COMPILE_SNAPSHOT_H
 #define COMPILE_SNAPSHOT_H
 
@@ -14,8 +15,9 @@
 typedef struct snapshot {
     resolver headers;
     seam_names names, texts; /* of the source, then of each header */
+    seam_names outlines;     /* of the first so many texts */
     seam_names markers;      /* names that exist only for __has_include */
-    size_t units_done, markers_done;
+    size_t source_at, units_done, markers_done;
     struct computed_site *sites;
     size_t site_count, rounds;
     bool has_extra_tokens; /* after the name in a rewritten #include */
@@ -25,6 +27,9 @@ typedef struct snapshot {
 /* Free the snapshot whatever this returns. */
 cuseam_status snapshot_take(snapshot *self, const compile_request *request, const compiler *chosen);
 void snapshot_free(snapshot *self);
+
+/* Gives each text its outline, which has only its directives. */
+cuseam_status snapshot_outline(snapshot *self);
 
 /* Looks in a failed compile's log for a computed include. If it `grew`, compile again. */
 cuseam_status snapshot_extend(snapshot *self, const char *log, bool *grew);

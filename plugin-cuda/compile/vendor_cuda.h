@@ -93,6 +93,10 @@ static inline const char *const *rtc_fixed_options(uint32_t version) {
 #define RTC_OPTIONS_VARIABLE "NVRTC_APPEND_FLAGS"
 /* Silences the warning about text after an #include's name. */
 #define RTC_ALLOW_EXTRA_TOKENS "--diag-suppress=14"
+/* Around the user's #include of an SDK or built-in header. NVRTC has no system headers, and would warn of
+   each macro that both a built-in header and cuda/std define. */
+#define RTC_BEFORE_SDK_HEADER "#pragma nv_diagnostic push\n#pragma nv_diag_suppress 47\n"
+#define RTC_AFTER_SDK_HEADER "#pragma nv_diagnostic pop\n"
 /* In the log when a header is missing; and what is then misleading, since cuseam does the searching. */
 #define RTC_LOG_MISSING_HEADER "open source file"
 #define RTC_LOG_NOISE " (no directories in search list)"
