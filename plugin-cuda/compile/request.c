@@ -4,6 +4,9 @@
 #include "compile/entry.h"
 #include "compile/list.h"
 
+/* Raise this with any change in how includes are resolved or in what the compiler is given. */
+enum { RECIPE = 1 };
+
 /* Gives what follows one of the spellings and its '=' or spaces, or null. Only a spelling of one letter
    may run straight into its value. */
 static const char *value_of(const char *option, const char *const *spellings, size_t count) {
@@ -83,7 +86,7 @@ static void add_names(digest *key, const seam_names *names) {
 digest request_key(const compile_request *request, const compiler *chosen) {
     static const builtin_header *const builtins[] = {RTC_BUILTIN_HEADERS};
     const cuseam_source *source = request->source;
-    const uint64_t numbers[] = {CUSEAM_VERSION, ENTRY_VERSION, chosen->version, request->goal.format,
+    const uint64_t numbers[] = {CUSEAM_VERSION, RECIPE, ENTRY_VERSION, chosen->version, request->goal.format,
                                 source->header_count};
     digest key = chosen->identity;
     digest_add(&key, numbers, sizeof numbers);

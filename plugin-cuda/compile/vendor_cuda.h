@@ -76,9 +76,10 @@ extern const builtin_header standard_headers[];
 #define RTC_BUILTIN_HEADERS standard_headers
 
 /* The options of every compile, ended by null. The compiler is to open no file by itself. From 12.9 it would
-   call cuInit for a cache of its own. */
+   call cuInit for a cache of its own. It refuses host functions, such as those that cuda.h declares, unless it
+   may take them for device functions. */
 static inline const char *const *rtc_fixed_options(uint32_t version) {
-    static const char *const options[] = {"--no-cache", "--no-source-include", NULL};
+    static const char *const options[] = {"--no-cache", "--no-source-include", "--device-as-default-execution-space", NULL};
     return version >= 12090 ? options : options + 1;
 }
 
