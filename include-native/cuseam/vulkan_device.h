@@ -154,27 +154,18 @@ static inline cuseam_status cuseam_vulkan_status(VkResult result, const char *ca
     CUSEAM_VULKAN_RESULT_(VK_ERROR_FEATURE_NOT_PRESENT, CUSEAM_ERROR_UNSUPPORTED);
     CUSEAM_VULKAN_RESULT_(VK_ERROR_FORMAT_NOT_SUPPORTED, CUSEAM_ERROR_UNSUPPORTED);
     CUSEAM_VULKAN_RESULT_(VK_ERROR_INVALID_EXTERNAL_HANDLE, CUSEAM_ERROR_INVALID_ARGUMENT);
-    CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_DRIVER, "%s failed with VkResult %d", call, (int)result);
+    CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_FOREIGN, "%s failed with VkResult %d", call, (int)result);
 #undef CUSEAM_VULKAN_RESULT_
 }
 
 /** @cond INTERNAL */
-enum { CUSEAM_VULKAN_UUID_TEXT_SIZE_ = 2 * VK_UUID_SIZE + 1 };
-
-static inline const char *cuseam_vulkan_uuid_text_(const cuseam_uuid *uuid, char *text) {
-    for (size_t i = 0; i < sizeof uuid->bytes; i++) (void)snprintf(text + 2 * i, 3, "%02x", uuid->bytes[i]);
-    return text;
-}
-
 static inline cuseam_status cuseam_vulkan_match_(const cuseam_uuid *vulkan, const cuseam_uuid *other,
                                                  const char *what) {
-    char first[CUSEAM_VULKAN_UUID_TEXT_SIZE_], second[CUSEAM_VULKAN_UUID_TEXT_SIZE_];
     if (memcmp(vulkan, other, sizeof *vulkan) == 0) return CUSEAM_OK;
     CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_WRONG_DEVICE,
                                "the Vulkan device has UUID %s, but the %s has %s; open the matching device "
                                "with cuseam_vulkan_device_open",
-                               cuseam_vulkan_uuid_text_(vulkan, first), what,
-                               cuseam_vulkan_uuid_text_(other, second));
+                               cuseam_uuid_format(*vulkan).text, what, cuseam_uuid_format(*other).text);
 }
 
 static inline cuseam_status cuseam_vulkan_lacks_(const char *function) {
@@ -249,10 +240,8 @@ cuseam_vulkan_device_open(cuseam_instance *instance, const cuseam_vulkan_desc *d
     CUSEAM_VULKAN_OUTPUT_(device);
     cuseam_uuid uuid;
     VkPhysicalDeviceProperties properties;
-    char selector[CUSEAM_VULKAN_UUID_TEXT_SIZE_];
     CUSEAM_TRY(cuseam_vulkan_identify_(desc, &uuid, &properties));
-    const cuseam_status status =
-        cuseam_device_open(instance, cuseam_vulkan_uuid_text_(&uuid, selector), device);
+    const cuseam_status status = cuseam_device_open(instance, cuseam_uuid_format(uuid).text, device);
     if (status != CUSEAM_ERROR_NO_DEVICE) return status;
     CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_WRONG_DEVICE,
                                "Vulkan's \"%.60s\" is not one of cuseam's devices; choose another: %.250s",

@@ -1,0 +1,11 @@
+# Makes the library cuseam-vulkan-engine, which the tests and the benchmark use too, if Vulkan is there.
+if(TARGET cuseam-vulkan-engine)
+  return()
+endif()
+find_package(Vulkan 1.2 QUIET)
+if(Vulkan_FOUND)
+  add_library(cuseam-vulkan-engine STATIC EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/engine.c")
+  cuseam_configure_target(cuseam-vulkan-engine)
+  target_include_directories(cuseam-vulkan-engine PUBLIC "${CMAKE_CURRENT_LIST_DIR}")
+  target_link_libraries(cuseam-vulkan-engine PUBLIC cuseam::vulkan Vulkan::Vulkan)
+endif()

@@ -1,0 +1,5 @@
+include("${PROJECT_SOURCE_DIR}/examples/vulkan-frames/engine.cmake")
+if(TARGET cuseam-vulkan-engine AND NOT WIN32)
+  cuseam_add_benchmark(vulkan_frame vulkan_frame.c)
+  target_link_libraries(bench-vulkan_frame PRIVATE cuseam-vulkan-engine)
+endif()
