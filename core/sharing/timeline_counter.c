@@ -4,9 +4,8 @@
 #include "base/os/shared_memory.h"
 #include "object.h"
 
-/* How long the end of a timeline waits for a queued signal while no value moves: if the signal follows an
-   unmet wait, which may never be met, and if it does not, where only another stream's wait or a capture
-   keeps us from waiting for the device. */
+/* How long the end of a timeline polls for a queued signal while no value moves. One that follows an unmet
+   wait may never come. */
 #define PATIENCE_BEHIND_A_WAIT CUSEAM_MILLISECONDS(1000)
 #define PATIENCE CUSEAM_MILLISECONDS(10000)
 
@@ -116,16 +115,17 @@ static signals_left find_signals_left(seam_timelines *all, const seam_counter *o
     return left;
 }
 
-/* Returns false if patience ran out. */
+/* Returns false if it gave up. Waiting for the device is the last resort, because another device that was
+   opened on this GPU may have a stream that waits for this very timeline. */
 static bool await_signals(seam_timelines *all, const seam_counter *only) {
     uint64_t moved_at = seam_now_ns(), probed_at = moved_at;
     signals_left before = {0};
     while (all->device->state != SEAM_DEVICE_LOST) {
         const signals_left left = find_signals_left(all, only);
         if (!left.patience) break;
-        if (!left.blocked && seam_device_wait_idle(all->device) != CUSEAM_ERROR_INVALID_STATE) break;
         if (left.progress != before.progress || left.patience != before.patience) moved_at = seam_now_ns();
-        if (seam_now_ns() - moved_at > left.patience) return false;
+        if (seam_now_ns() - moved_at > left.patience)
+            return !left.blocked && seam_device_wait_idle(all->device) != CUSEAM_ERROR_INVALID_STATE;
         before = left;
         seam_counter_pause(all->device, moved_at, &probed_at);
     }

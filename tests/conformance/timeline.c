@@ -203,6 +203,27 @@ Test(timeline, destroy_lets_a_queued_signal_happen_while_another_timeline_blocks
     OK(cuseam_stream_sync(device, other_stream));
 }
 
+Test(timeline, destroy_is_not_blocked_by_a_second_device_that_waits_on_it) {
+    static int milliseconds = 50;
+    cuseam_device *second;
+    cuseam_listener *listener;
+    cuseam_channel *sending, *receiving;
+    OpaqueCUstream waiting;
+    cuseam_message message = {.struct_size = sizeof message, .timeline = timeline};
+    OK(cuseam_device_open(instance, test_selector(), &second));
+    OK(cuseam_listener_create(device, own_address(), &listener));
+    OK(cuseam_channel_connect(second, own_address(), PATIENCE, &receiving));
+    OK(cuseam_listener_accept(device, listener, PATIENCE, &sending));
+    OK(cuseam_channel_send(device, sending, &message, PATIENCE));
+    OK(cuseam_channel_receive(second, receiving, PATIENCE, &message));
+    OK(cuseam_stream_create(second, NULL, &waiting));
+    OK(cuseam_timeline_wait_async(second, message.timeline, 2, waiting));
+    OK(cuseam_stream_call(device, dawdle, &milliseconds, stream));
+    OK(cuseam_timeline_signal_async(device, timeline, 1, stream));
+    OK(cuseam_timeline_destroy(device, timeline));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 1", cuseam_stream_sync(second, waiting));
+}
+
 Test(timeline, destroy_gives_up_on_a_signal_behind_a_wait_that_is_never_met) {
     cuseam_timeline *never;
     OK(cuseam_timeline_create(device, &never));
@@ -246,6 +267,7 @@ Test(timeline, is_not_captured_but_can_be_destroyed_during_a_capture) {
     OK(cuseam_capture_begin(device, stream));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "captured", cuseam_timeline_wait_async(device, timeline, 2, stream));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "captured", cuseam_timeline_signal_async(device, timeline, 2, stream));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, timeline, 2, 6 * MOMENT));
     OK(cuseam_timeline_destroy(device, timeline));
     OK(cuseam_fill(device, memory, 1, 4, 4, stream));
     OK(cuseam_capture_end(device, stream, &graph));

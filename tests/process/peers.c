@@ -166,10 +166,11 @@ Test(peers, a_forked_worker_that_lives_on_does_not_hide_the_death) {
     const peer producer = peer_start(share_and_fork_a_worker);
     test_open();
     cuseam_channel *channel = peer_channel(producer);
-    const cuseam_message shared = receive_message(channel);
+    cuseam_message shared = receive_message(channel);
     receive_message(channel);
     peer_kill(producer);
     FAILS(CUSEAM_ERROR_PEER_LOST, "died", cuseam_timeline_wait(device, shared.timeline, 1, PATIENCE));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "died", cuseam_channel_receive(device, channel, PATIENCE, &shared));
     close(worker_may_end[1]);
 }
 
@@ -214,4 +215,47 @@ Test(peers, a_lost_device_ends_its_own_waits_and_the_peers) {
     FAILS(CUSEAM_ERROR_DEVICE_LOST, "", cuseam_timeline_wait(device, shared.timeline, 1, CUSEAM_FOREVER));
     peer_expect_success(consumer);
     OK(cuseam_timeline_destroy(device, shared.timeline));
+}
+
+enum { THREADS = 4, MESSAGES_EACH = 50 };
+
+static void send_timelines(void *channel) {
+    const OpaqueCUstream stream = new_stream();
+    for (int i = 0; i < MESSAGES_EACH; i++) {
+        cuseam_timeline *timeline;
+        MUST(cuseam_timeline_create(device, &timeline));
+        send_message(channel, (cuseam_message){.timeline = timeline});
+        MUST(cuseam_timeline_signal_async(device, timeline, 1, stream));
+        MUST(cuseam_timeline_destroy(device, timeline));
+    }
+}
+
+static void receive_timelines(void *channel) {
+    const OpaqueCUstream stream = new_stream();
+    for (int i = 0; i < MESSAGES_EACH; i++) {
+        cuseam_timeline *timeline = receive_message(channel).timeline;
+        MUST(cuseam_timeline_wait_async(device, timeline, 1, stream));
+        MUST(cuseam_stream_sync(device, stream));
+        MUST(cuseam_timeline_destroy(device, timeline));
+    }
+}
+
+static void run_threads(void (*run)(void *), cuseam_channel *channel) {
+    seam_thread threads[THREADS];
+    for (int i = 0; i < THREADS; i++) MUST(seam_thread_start(&threads[i], run, channel));
+    for (int i = 0; i < THREADS; i++) seam_thread_join(&threads[i]);
+}
+
+static void send_on_threads(cuseam_channel *channel) {
+    run_threads(send_timelines, channel);
+}
+
+Test(peers, several_threads_share_one_channel_at_each_end) {
+    const peer producer = peer_start(send_on_threads);
+    test_open();
+    cuseam_channel *channel = peer_channel(producer);
+    cuseam_message more = {.struct_size = sizeof more};
+    run_threads(receive_timelines, channel);
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_receive(device, channel, PATIENCE, &more));
+    peer_expect_success(producer);
 }

@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/os/file.h"
+#include "base/os/posix/close_on_fork.h"
 #include "base/os/process.h"
 #include "base/os/thread.h"
 
@@ -17,13 +18,13 @@
 enum { OWNER_ONLY = S_IRUSR | S_IWUSR, NS_PER_MS = 1000000 };
 
 struct seam_server {
-    int descriptor;
+    seam_descriptor descriptor;
     char *path; /* absolute, since the program may change its folder */
     seam_file_info file;
 };
 
 struct seam_socket {
-    int descriptor;
+    seam_descriptor descriptor;
     bool is_stream;
     seam_mutex sending, receiving;
     bool torn;           /* a stream took only part of a packet */
@@ -76,15 +77,18 @@ static int open_socket(int type) {
 
 /* Takes over `descriptor`, also on failure. */
 static cuseam_status wrap(int descriptor, bool is_stream, seam_socket **connection) {
-    *connection = calloc(1, sizeof **connection);
-    if (!*connection) {
-        close(descriptor);
-        return SEAM_NO_MEMORY("a channel");
+    seam_socket *made = calloc(1, sizeof *made);
+    if (!made) close(descriptor);
+    const cuseam_status status =
+        made ? seam_descriptor_keep(&made->descriptor, descriptor) : SEAM_NO_MEMORY("a channel");
+    if (status != CUSEAM_OK) {
+        free(made);
+        return status;
     }
-    (*connection)->descriptor = descriptor;
-    (*connection)->is_stream = is_stream;
-    seam_mutex_init(&(*connection)->sending);
-    seam_mutex_init(&(*connection)->receiving);
+    made->is_stream = is_stream;
+    seam_mutex_init(&made->sending);
+    seam_mutex_init(&made->receiving);
+    *connection = made;
     return CUSEAM_OK;
 }
 
@@ -124,14 +128,17 @@ static cuseam_status bind_name(int descriptor, const struct sockaddr_un *name) {
    and nobody can connect before the listen, so the mode is put right in between. */
 static cuseam_status listen_privately(seam_server *server, const struct sockaddr_un *name) {
     const char *address = name->sun_path;
-    (void)fchmod(server->descriptor, OWNER_ONLY);
-    CUSEAM_TRY(bind_name(server->descriptor, name));
+    const int descriptor = open_socket(SOCK_SEQPACKET);
+    if (descriptor < 0) return failure_at("listen at", address);
+    CUSEAM_TRY(seam_descriptor_keep(&server->descriptor, descriptor));
+    (void)fchmod(descriptor, OWNER_ONLY);
+    CUSEAM_TRY(bind_name(descriptor, name));
     struct stat file;
     cuseam_status status;
     if (lstat(address, &file) != 0 ||
         (S_ISSOCK(file.st_mode) && (file.st_mode & ACCESSPERMS) != OWNER_ONLY &&
          chmod(address, OWNER_ONLY) != 0) ||
-        listen(server->descriptor, SOMAXCONN) != 0)
+        listen(descriptor, SOMAXCONN) != 0)
         status = failure_at("listen at", address);
     else
         status = seam_path_resolve(address, &server->path);
@@ -148,9 +155,7 @@ cuseam_status seam_server_open(const char *address, seam_server **server) {
     CUSEAM_TRY(make_name(address, &name));
     seam_server *made = calloc(1, sizeof *made);
     if (!made) return SEAM_NO_MEMORY("a listener");
-    made->descriptor = open_socket(SOCK_SEQPACKET);
-    const cuseam_status status =
-        made->descriptor < 0 ? failure_at("listen at", address) : listen_privately(made, &name);
+    const cuseam_status status = listen_privately(made, &name);
     if (status == CUSEAM_OK)
         *server = made;
     else
@@ -161,11 +166,11 @@ cuseam_status seam_server_open(const char *address, seam_server **server) {
 cuseam_status seam_server_accept(seam_server *server, uint64_t deadline_ns, seam_socket **connection) {
     *connection = NULL;
     for (;;) {
-        const int descriptor = accept4(server->descriptor, NULL, NULL, SOCK_CLOEXEC);
+        const int descriptor = accept4(server->descriptor.number, NULL, NULL, SOCK_CLOEXEC);
         if (descriptor >= 0) return wrap(descriptor, false, connection);
         if (!would_block() && errno != ECONNABORTED) return seam_system_failure("cannot accept a connection");
-        CUSEAM_TRY(
-            await(server->descriptor, POLLIN, deadline_ns, "no process connected within the time limit"));
+        CUSEAM_TRY(await(server->descriptor.number, POLLIN, deadline_ns,
+                         "no process connected within the time limit"));
     }
 }
 
@@ -174,7 +179,7 @@ void seam_server_close(seam_server *server, bool forked) {
         const seam_file_info now = seam_file_query(server->path);
         if (now.volume == server->file.volume && now.index == server->file.index) unlink(server->path);
     }
-    if (server->descriptor >= 0) close(server->descriptor);
+    seam_descriptor_close(&server->descriptor);
     free(server->path);
     free(server);
 }
@@ -234,7 +239,7 @@ cuseam_status seam_socket_adopt(cuseam_os_handle handle, seam_socket **connectio
 
 void seam_socket_close(seam_socket *connection) {
     seam_packet_close_handles(&connection->arrived);
-    close(connection->descriptor);
+    seam_descriptor_close(&connection->descriptor);
     free(connection);
 }
 
@@ -269,11 +274,11 @@ static const char queue_full[] = "the peer's queue stayed full for the whole tim
 static cuseam_status send_whole_or_nothing(seam_socket *connection, const seam_packet *packet, size_t *sent) {
     if (connection->torn)
         return SEAM_FAIL(CUSEAM_ERROR_PEER_LOST, "the peer stopped reading in the middle of a message");
-    cuseam_status status = send_some(connection->descriptor, packet, sent);
+    cuseam_status status = send_some(connection->descriptor.number, packet, sent);
     const uint64_t deadline_ns = seam_deadline(CUSEAM_MILLISECONDS(1000));
     while (status == CUSEAM_OK && *sent > 0 && *sent < packet->size) {
-        status = await(connection->descriptor, POLLOUT, deadline_ns, queue_full);
-        if (status == CUSEAM_OK) status = send_some(connection->descriptor, packet, sent);
+        status = await(connection->descriptor.number, POLLOUT, deadline_ns, queue_full);
+        if (status == CUSEAM_OK) status = send_some(connection->descriptor.number, packet, sent);
         connection->torn = status != CUSEAM_OK;
     }
     return status;
@@ -286,7 +291,7 @@ cuseam_status seam_socket_send(seam_socket *connection, const seam_packet *packe
         const cuseam_status status = send_whole_or_nothing(connection, packet, &sent);
         seam_mutex_unlock(&connection->sending);
         if (status != CUSEAM_OK || sent > 0) return status;
-        CUSEAM_TRY(await(connection->descriptor, POLLOUT, deadline_ns, queue_full));
+        CUSEAM_TRY(await(connection->descriptor.number, POLLOUT, deadline_ns, queue_full));
     }
 }
 
@@ -321,7 +326,8 @@ static cuseam_status receive_some(seam_socket *connection, bool *complete) {
                              .iov_len = SEAM_PACKET_SIZE - packet->size};
         struct msghdr message = {
             .msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
-        const ssize_t count = recvmsg(connection->descriptor, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+        const ssize_t count =
+            recvmsg(connection->descriptor.number, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
         /* A peer that closed with unread input is reported once, ahead of what it had sent. */
         if (count < 0 && errno == ECONNRESET) continue;
         if (count < 0)
@@ -331,7 +337,7 @@ static cuseam_status receive_some(seam_socket *connection, bool *complete) {
         if (message.msg_flags & MSG_CTRUNC) connection->starved = packet->handle_count <= SEAM_PACKET_HANDLES;
         packet->size += (size_t)count;
         if (!connection->is_stream && (message.msg_flags & MSG_TRUNC)) packet->size++;
-        if (packet->size == 0 && packet->handle_count == 0 && hung_up(connection->descriptor))
+        if (packet->size == 0 && packet->handle_count == 0 && hung_up(connection->descriptor.number))
             return peer_lost();
         *complete = !connection->is_stream || count == 0 || packet->size == SEAM_PACKET_SIZE;
     }
@@ -356,7 +362,7 @@ cuseam_status seam_socket_receive(seam_socket *connection, uint64_t deadline_ns,
         if (complete) status = hand_over(connection, packet);
         seam_mutex_unlock(&connection->receiving);
         if (complete || status != CUSEAM_OK) return status;
-        CUSEAM_TRY(
-            await(connection->descriptor, POLLIN, deadline_ns, "no message came within the time limit"));
+        CUSEAM_TRY(await(connection->descriptor.number, POLLIN, deadline_ns,
+                         "no message came within the time limit"));
     }
 }
