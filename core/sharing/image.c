@@ -57,7 +57,7 @@ static void level_extent(const cuseam_image_desc *desc, uint32_t level, uint32_t
     extent[2] = desc->layer_count ? desc->layer_count : side_at(desc->depth, level);
 }
 
-/* Tiling only adds to this. */
+/* Tiling only adds to this. The driver checks the tiled size, but does not say what is wrong. */
 static uint64_t packed_size(const cuseam_image_desc *desc) {
     uint64_t size = 0;
     for (uint32_t level = 0; level < desc->level_count; level++) {
@@ -110,7 +110,7 @@ cuseam_status cuseam_external_memory_map_image(cuseam_device *device, OpaqueCUex
     CUSEAM_TRY(read_image_desc(&ours, desc));
     CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_EXTERNAL_IMAGES));
     seam_object *parent = NULL;
-    CUSEAM_TRY(seam_external_check_mapping(device, memory, offset, CUSEAM_EXTERNAL_OFFSET_ALIGNMENT,
+    CUSEAM_TRY(seam_external_check_mapping(device, memory, offset, CUSEAM_IMAGE_OFFSET_ALIGNMENT,
                                            packed_size(&ours), "image", &parent));
     image_record *record = seam_object_new(&image_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;

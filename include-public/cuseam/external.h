@@ -40,8 +40,9 @@ CUSEAM_API cuseam_status cuseam_external_memory_import(cuseam_device *device,
                                                        const cuseam_external_memory_desc *desc,
                                                        OpaqueCUexternalMemory *memory);
 
-/** What the offset of a mapping must be a multiple of. */
-#define CUSEAM_EXTERNAL_OFFSET_ALIGNMENT 16
+/** What a buffer's offset must be a multiple of: the least that Vulkan asks for. The pointer is aligned only
+ * as well as the offset, so a kernel that loads 16 bytes at once needs a multiple of 16. */
+#define CUSEAM_EXTERNAL_OFFSET_ALIGNMENT 4
 
 /** Maps `size` bytes at `offset`. cuseam_free() unmaps them, as does destroying `memory`. */
 CUSEAM_API cuseam_status cuseam_external_memory_map_buffer(cuseam_device *device,
@@ -68,7 +69,7 @@ typedef struct cuseam_semaphore_desc {
     const cuseam_uuid *device_uuid; /**< As for memory. */
 } cuseam_semaphore_desc;
 
-/** Imports a semaphore. */
+/** Imports a semaphore. The driver cannot tell if its type is not the one that you say. */
 CUSEAM_API cuseam_status cuseam_semaphore_import(cuseam_device *device, const cuseam_semaphore_desc *desc,
                                                  OpaqueCUexternalSemaphore *semaphore);
 

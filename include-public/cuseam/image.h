@@ -38,7 +38,10 @@ typedef struct cuseam_image_desc {
     uint32_t reserved;      /**< Zero. */
 } cuseam_image_desc;
 
-/** Maps the image that is bound at `offset` of `memory`. */
+/** What an image's offset must be a multiple of, as it is for NVIDIA's Vulkan driver. */
+#define CUSEAM_IMAGE_OFFSET_ALIGNMENT 1024
+
+/** Maps the image that is bound at `offset` of `memory`. With its padding, it must end in the allocation. */
 CUSEAM_API cuseam_status cuseam_external_memory_map_image(cuseam_device *device,
                                                           OpaqueCUexternalMemory memory, uint64_t offset,
                                                           const cuseam_image_desc *desc,

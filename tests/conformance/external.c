@@ -178,7 +178,7 @@ Test(external, a_bad_image_is_refused_by_name) {
     REFUSES(INVALID, "past the end", 0, shape.layer_count = 257);
     REFUSES(INVALID, "past the end", 0, (shape.layer_count = 256, shape.level_count = 2));
     REFUSES(INVALID, "past the end", SIZE - 4096, 0);
-    REFUSES(INVALID, "misaligned", 100, 0);
+    REFUSES(INVALID, "misaligned", 512, 0);
 #undef REFUSES
     map_level(memory, 0, square(CUSEAM_FORMAT_UINT8, 4), 0, &image);
     FAILS(INVALID, "no level 1", cuseam_image_level(device, image, 1, &array));

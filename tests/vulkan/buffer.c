@@ -65,6 +65,20 @@ Test(buffer, the_apps_own_may_be_at_any_offset_that_vulkan_allows) {
     vkFreeMemory(engine.vk.device, allocation.memory, NULL);
 }
 
+Test(buffer, an_index_buffer_may_be_at_its_smaller_alignment) {
+    const VkBufferCreateInfo info = {.size = 4096, .usage = COPIES | VK_BUFFER_USAGE_INDEX_BUFFER_BIT};
+    cuseam_vulkan_buffer whole;
+    OpaqueCUdeviceptr part;
+    OK(cuseam_vulkan_buffer_create(&vulkan, &info, &whole));
+    OK(cuseam_external_memory_map_buffer(device, whole.external, 4, 4, &part));
+    OK(cuseam_fill(device, whole.pointer, 1, 4, 12, stream));
+    OK(cuseam_fill(device, part, 2, 4, 4, stream));
+    OK(cuseam_stream_sync(device, stream));
+    OK(engine_run(&engine, record_staging_copy(whole.buffer, 12, false)));
+    cr_expect_arr_eq(staging.host, ((uint32_t[]){1, 2, 1}), 12);
+    OK(cuseam_vulkan_buffer_destroy(&vulkan, &whole));
+}
+
 Test(buffer, the_apps_own_may_be_dedicated) {
     VkMemoryRequirements needs;
     VkBuffer buffer = own_buffer(1 << 20, &needs);

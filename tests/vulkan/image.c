@@ -168,7 +168,8 @@ Test(image, the_apps_own_may_end_an_allocation_at_any_offset_that_vulkan_allows)
             const VkImageCreateInfo info = image_info(VK_FORMAT_R8G8B8A8_UNORM, side, side);
             VkMemoryRequirements needs;
             VkImage image = own_image(info, &needs);
-            const VkDeviceSize offset = steps * steps * steps * needs.alignment;
+            const VkDeviceSize least = test_fake() ? CUSEAM_IMAGE_OFFSET_ALIGNMENT : needs.alignment;
+            const VkDeviceSize offset = least * steps * steps * steps;
             needs.size += offset;
             const cuseam_vulkan_allocation allocation = allocate_exportable(needs, NULL);
             cuseam_vulkan_image shared;
