@@ -164,7 +164,7 @@ Test(memory, exportable_keeps_both_the_asked_and_the_rounded_size) {
         OK(cuseam_alloc_exportable(device, sizes[i][0], CUSEAM_LOCATION_DEVICE, &memory));
         const cuseam_memory_info info = check_memory(memory, CUSEAM_MEMORY_EXPORTABLE, sizes[i][0]);
         cr_assert_eq(info.allocation_size, sizes[i][1]);
-        cr_assert(!CUSEAM_IS_NULL(info.allocation));
+        cr_assert_eq(CUSEAM_IS_NULL(info.allocation), test_device_info().vendor == CUSEAM_VENDOR_HOST);
         check_freed(memory);
     }
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "location", cuseam_memory_granularity(device, 7, &unit));
