@@ -171,7 +171,8 @@ static seam_counter *end_reclaim(seam_timelines *all, const void *reclaimer, boo
 }
 
 /* Streams may have been destroyed or given back, so only the whole device can say that none will touch a
-   page again. The counters stay on the list until then, for the watcher to release their waits. */
+   page again; and cuMemHostUnregister waits for every stream anyway. The counters stay on the list until
+   then, for the watcher to release their waits. */
 cuseam_status seam_counters_reclaim(seam_timelines *all) {
     seam_outcome outcome = {0};
     seam_mutex_lock(&all->mutex);

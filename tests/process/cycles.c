@@ -4,7 +4,7 @@
 #include <criterion/logging.h>
 #include <malloc.h>
 
-TestSuite(cycles, .fini = test_close, .timeout = 4 * TEST_TIMEOUT);
+TestSuite(cycles, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 enum { CYCLES = 1000, SIZE = 2 << 20 };
 

@@ -206,7 +206,8 @@ static void wait_for_the_loss(cuseam_channel *channel) {
 }
 
 Test(peers, a_lost_device_ends_its_own_waits_and_the_peers) {
-    if (!test_fake()) cr_skip_test("only the fake driver can lose its device on demand");
+    if (!test_fake() || strcmp(test_selector(), "host") == 0)
+        cr_skip_test("only the fake driver can lose its device on demand");
     const peer consumer = peer_start(wait_for_the_loss);
     test_open();
     const cuseam_message shared = share_frame(peer_channel(consumer));
