@@ -78,20 +78,24 @@ static cuseam_status fill(gpu *device, OpaqueCUdeviceptr dst, uint32_t value, ui
    costs next to nothing for each further copy. On the device it is as fast at any size. */
 enum {
     BUS_SIZE_LIMIT = 256 << 10,
-    BUS_LEAST_COUNT = 8,
-    BUS_LEAST_COUNT_BESIDE_DRIVER = 16,
-    HOST_TO_HOST_SIZE_LIMIT = 64 << 10, /* below this the processor is fastest for one copy */
-    SKEWED_LEAST_SIZE = 1 << 20         /* the driver is slower where the two ends are not aligned alike */
+    HOST_TO_HOST_SIZE_LIMIT = 32 << 10,
+    BUS_LEAST_COUNT = 16, /* twice that if the driver is needed as well */
+    /* The driver makes single copies from host to host on the processor, which is quickest for so little. */
+    PROCESSOR_SIZE_LIMIT_OF_ONE = 64 << 10,
+    PROCESSOR_SIZE_LIMIT_OF_TWO = 8 << 10,
+    SKEWED_LEAST_SIZE = 1 << 20 /* the driver is slower where the two ends are not aligned alike */
 };
 
 static bool is_host_to_host(const cuseam_plugin_batch *batch) {
     return batch->dst_places & batch->src_places & CUSEAM_PLACE_HOST;
 }
 
-static bool is_one_plain_copy(const cuseam_plugin_batch *batch) {
+static bool suits_single_copies(const cuseam_plugin_batch *batch) {
     const cuseam_copy_range *only = batch->ranges;
+    if (is_host_to_host(batch) && batch->count <= 2)
+        return batch->total_size <
+               (batch->count == 1 ? PROCESSOR_SIZE_LIMIT_OF_ONE : PROCESSOR_SIZE_LIMIT_OF_TWO);
     if (batch->count > 1) return false;
-    if (is_host_to_host(batch)) return only->size < HOST_TO_HOST_SIZE_LIMIT;
     const bool skewed = (SEAM_BITS(only->dst) ^ SEAM_BITS(only->src)) % 16 != 0;
     return batch->dst_places || batch->src_places || !skewed || only->size < SKEWED_LEAST_SIZE;
 }
@@ -111,29 +115,28 @@ static gather_share kernel_share(const gpu *device, const cuseam_plugin_batch *b
     const gather_share nothing = {.size_limit = 1};
     const uint32_t places = batch->dst_places | batch->src_places;
     if (!device->gather || (places & CUSEAM_PLACE_PEER)) return nothing;
-    /* The driver makes single copies from host to host on the processor, after waiting for the stream. */
+    /* Single copies from host to host would be slow, and would wait for the stream. */
     const bool both_host = is_host_to_host(batch);
     if (!places || (both_host && !has_batch_call)) return share_below(batch, UINT64_MAX);
 
     const gather_share share = share_below(batch, both_host ? HOST_TO_HOST_SIZE_LIMIT : BUS_SIZE_LIMIT);
-    const uint64_t least =
-        both_host || share.count < batch->count ? BUS_LEAST_COUNT_BESIDE_DRIVER : BUS_LEAST_COUNT;
+    const uint64_t least = share.count < batch->count ? 2 * BUS_LEAST_COUNT : BUS_LEAST_COUNT;
     return share.count >= least ? share : nothing;
 }
 
 static cuseam_status queue_batch(gpu *device, const cuseam_plugin_batch *batch, CUstream stream) {
     const driver *cu = device->cu;
-    const cuseam_copy_range *ranges = batch->ranges;
-    if (is_one_plain_copy(batch))
-        return CU(cu, copy, native_pointer(ranges->dst), native_pointer(ranges->src), ranges->size, stream);
+    if (suits_single_copies(batch))
+        return driver_batch_queue(cu, batch->ranges, batch->count, 1, stream, false);
 
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
     if (stream && cu->capture_query) CUSEAM_TRY(CU(cu, capture_query, stream, &capture));
     const bool capturing = capture != CU_STREAM_CAPTURE_STATUS_NONE;
-    const gather_share share = kernel_share(device, batch, driver_batch_call_serves(cu, stream, capturing));
+    const bool has_batch_call = driver_batch_call_serves(cu, stream, capturing);
+    const gather_share share = kernel_share(device, batch, has_batch_call);
     if (share.total_size) CUSEAM_TRY(gather_queue(device, batch, share, stream, capturing));
     if (share.total_size == batch->total_size) return CUSEAM_OK;
-    return driver_batch_queue(cu, ranges, batch->count, share.size_limit, stream, capturing);
+    return driver_batch_queue(cu, batch->ranges, batch->count, share.size_limit, stream, has_batch_call);
 }
 
 static cuseam_status copy_batch(gpu *device, const cuseam_plugin_batch *batch, OpaqueCUstream stream) {

@@ -1,33 +1,6 @@
 #include "copy/crew.h"
 
-#include <string.h>
-
-#if defined(__SSE2__) || defined(_M_X64)
-#include <emmintrin.h>
-
-static void copy_past_cache(char *to, const char *from, size_t size) {
-    enum { LINE = 64, READ_AHEAD = 2048 };
-    size_t at = (LINE - (uintptr_t)to % LINE) % LINE;
-    if (at > size) at = size;
-    memcpy(to, from, at);
-    for (; size - at >= LINE; at += LINE) {
-        /* The processor's own prefetch stops at each page's end. */
-        if (size - at > READ_AHEAD) _mm_prefetch(from + at + READ_AHEAD, _MM_HINT_T1);
-        const __m128i *source = (const void *)(from + at);
-        __m128i *line = (void *)(to + at);
-        const __m128i a = _mm_loadu_si128(source), b = _mm_loadu_si128(source + 1);
-        const __m128i c = _mm_loadu_si128(source + 2), d = _mm_loadu_si128(source + 3);
-        _mm_stream_si128(line, a);
-        _mm_stream_si128(line + 1, b);
-        _mm_stream_si128(line + 2, c);
-        _mm_stream_si128(line + 3, d);
-    }
-    memcpy(to + at, from + at, size - at);
-    _mm_sfence();
-}
-#else
-#define copy_past_cache memcpy
-#endif
+#include "copy/past_cache.h"
 
 bool ring_copy_chunk(ring *self) {
     uint64_t number = atomic_load(&self->claimed);
@@ -40,10 +13,12 @@ bool ring_copy_chunk(ring *self) {
     char *pinned = ring_place(self, chunk), *host = self->host + at;
     char *to = self->is_upload ? pinned : host;
     const char *from = self->is_upload ? host : pinned;
-    if (self->bypass_cache)
+    if (self->bypass_cache) {
         copy_past_cache(to, from, size);
-    else
+        past_cache_fence();
+    } else {
         memcpy(to, from, size);
+    }
     atomic_store(&self->copied[chunk % self->length], number + 1);
     return true;
 }

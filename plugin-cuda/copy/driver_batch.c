@@ -26,8 +26,7 @@ static cuseam_status queue_group(const driver *cu, group *copies, CUstream strea
 }
 
 cuseam_status driver_batch_queue(const driver *cu, const cuseam_copy_range *ranges, size_t count,
-                                 uint64_t least_size, CUstream stream, bool capturing) {
-    const bool grouped = driver_batch_call_serves(cu, stream, capturing);
+                                 uint64_t least_size, CUstream stream, bool grouped) {
     group copies;
     copies.count = 0;
     for (size_t i = 0; i < count; i++) {

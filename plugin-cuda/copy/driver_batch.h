@@ -4,11 +4,11 @@
 
 #include "backend.h"
 
-/* If not, the copies are queued one by one. */
 bool driver_batch_call_serves(const driver *cu, CUstream stream, bool capturing);
 
-/* Queues those of the ranges that have at least `least_size` bytes, which is not 0. */
+/* Queues those of the ranges that have at least `least_size` bytes, which is not 0: `grouped` by the batch
+ * call, else one by one. */
 cuseam_status driver_batch_queue(const driver *cu, const cuseam_copy_range *ranges, size_t count,
-                                 uint64_t least_size, CUstream stream, bool capturing);
+                                 uint64_t least_size, CUstream stream, bool grouped);
 
 #endif

@@ -8,12 +8,13 @@
 
 #include "copy/capture.h"
 #include "copy/gather_kernel.h"
+#include "copy/past_cache.h"
 
 static const char kernel_ptx[] = {
 #include "gather_ptx.inc"
     0};
 
-enum { LIST_COUNT = 32, LIST_PIECES = (128 << 10) / sizeof(gather_piece) };
+enum { LIST_COUNT = 32, LIST_GROUPS = 32, LIST_PIECES = LIST_GROUPS * GATHER_INLINE_PIECES };
 
 /* With fewer vectors for a thread, blocks spend their time fetching pieces; with more, the last blocks run
    alone for too long. */
@@ -113,11 +114,10 @@ typedef struct launcher {
     CUstream stream;
     uint32_t team_shift, most_blocks;
     uint64_t piece_size;
-    bool wants_list;
-    uint32_t launches_without_list; /* to make before looking for one again */
-    list *list;                     /* or null: the pieces go to `inline_list` */
-    gather_piece *begin, *end;
-    gather_piece inline_list[GATHER_INLINE_PIECES];
+    uint64_t launches_without_list;           /* to make before looking for one */
+    list *list;                               /* of the next launch, or null */
+    uint32_t listed;                          /* pieces in it */
+    gather_piece group[GATHER_INLINE_PIECES]; /* on its way to the list, or the launch's own parameter */
 } launcher;
 
 /* A team suits the mean copy, and longer copies are cut to twice that. So whatever the mix of sizes, there
@@ -136,59 +136,57 @@ static void plan(launcher *self, gather_share share, bool crosses_bus) {
     self->most_blocks = crosses_bus ? multiprocessors : INT32_MAX;
 }
 
-static gather_piece *begin_launch(launcher *self) {
-    self->list = NULL;
-    if (self->launches_without_list) {
-        self->launches_without_list--;
-    } else if (self->wants_list) {
-        self->list = list_take(self->device);
-        if (!self->list) self->launches_without_list = LIST_PIECES / GATHER_INLINE_PIECES;
-    }
-    self->begin = self->list ? self->list->pieces : self->inline_list;
-    self->end = self->begin + (self->list ? LIST_PIECES : GATHER_INLINE_PIECES);
-    return self->begin;
+static cuseam_status launch(launcher *self, uint64_t list_address, uint32_t count) {
+    const uint64_t wanted = (((uint64_t)count << self->team_shift) - 1) / GATHER_BLOCK_THREADS + 1;
+    const unsigned blocks = wanted < self->most_blocks ? (unsigned)wanted : self->most_blocks;
+    void *arguments[] = {&list_address, &count, &self->team_shift, self->group};
+    return CU(self->device->cu, launch, self->device->gather->kernel, blocks, 1, 1, GATHER_BLOCK_THREADS, 1,
+              1, 0, self->stream, arguments, NULL);
 }
 
-static cuseam_status end_launch(launcher *self, const gather_piece *next) {
-    const driver *cu = self->device->cu;
-    uint64_t address = self->list ? (uint64_t)self->list->address : 0;
-    uint32_t count = (uint32_t)(next - self->begin);
-    const uint64_t blocks = (((uint64_t)count << self->team_shift) - 1) / GATHER_BLOCK_THREADS + 1;
-    void *arguments[] = {&address, &count, &self->team_shift, self->inline_list};
-    const cuseam_status status = CU(cu, launch, self->device->gather->kernel,
-                                    blocks < self->most_blocks ? (unsigned)blocks : self->most_blocks, 1, 1,
-                                    GATHER_BLOCK_THREADS, 1, 1, 0, self->stream, arguments, NULL);
-    if (!self->list) return status;
+static cuseam_status launch_list(launcher *self) {
+    list *full = self->list;
+    past_cache_fence();
+    const cuseam_status status = launch(self, (uint64_t)full->address, self->listed);
+    self->list = NULL;
+    self->listed = 0;
     /* Without the record nothing tells when the kernel has read the list, so it then stays taken. */
-    if (status == CUSEAM_OK) CUSEAM_TRY(CU(cu, event_record, self->list->finished, self->stream));
-    atomic_store(&self->list->taken, false);
+    if (status == CUSEAM_OK) CUSEAM_TRY(CU(self->device->cu, event_record, full->finished, self->stream));
+    atomic_store(&full->taken, false);
     return status;
 }
 
-static cuseam_status launch_all(launcher *self, const cuseam_plugin_batch *batch, uint64_t size_limit) {
-    const uint64_t piece_size = self->piece_size;
-    const cuseam_copy_range *const last = batch->ranges + batch->count;
-    gather_piece *next = begin_launch(self);
-    for (const cuseam_copy_range *range = batch->ranges; range < last; range++) {
-        const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src), size = range->size;
-        if (size >= size_limit) continue;
-        for (uint64_t at = 0; at < size; at += piece_size) {
-            if (next == self->end) {
-                CUSEAM_TRY(end_launch(self, next));
-                next = begin_launch(self);
-            }
-            *next++ = (gather_piece){dst + at, src + at, size - at < piece_size ? size - at : piece_size};
-        }
+static cuseam_status pass_group_on(launcher *self, uint32_t count, bool is_last) {
+    if (self->launches_without_list) {
+        self->launches_without_list--;
+    } else if (!self->list && !is_last) {
+        self->list = list_take(self->device);
+        if (!self->list) self->launches_without_list = LIST_GROUPS;
     }
-    return end_launch(self, next);
+    if (!self->list) return launch(self, 0, count);
+    copy_past_cache((char *)(self->list->pieces + self->listed), (const char *)self->group,
+                    count * sizeof *self->group);
+    self->listed += count;
+    return is_last || self->listed == LIST_PIECES ? launch_list(self) : CUSEAM_OK;
 }
 
 cuseam_status gather_queue(gpu *device, const cuseam_plugin_batch *batch, gather_share share, CUstream stream,
                            bool capturing) {
-    launcher self = {.device = device, .stream = stream};
+    launcher self = {.device = device, .stream = stream, .launches_without_list = capturing ? UINT64_MAX : 0};
     plan(&self, share, (batch->dst_places | batch->src_places) != 0);
-    const uint64_t most_pieces =
-        share.count + (batch->max_size > self.piece_size ? share.total_size / self.piece_size : 0);
-    self.wants_list = most_pieces > GATHER_INLINE_PIECES && !capturing;
-    return launch_all(&self, batch, share.size_limit);
+    const uint64_t piece_size = self.piece_size;
+    uint32_t count = 0;
+    for (const cuseam_copy_range *range = batch->ranges, *end = range + batch->count; range < end; range++) {
+        const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src), size = range->size;
+        if (size >= share.size_limit) continue;
+        for (uint64_t at = 0; at < size; at += piece_size) {
+            if (count == GATHER_INLINE_PIECES) {
+                CUSEAM_TRY(pass_group_on(&self, count, false));
+                count = 0;
+            }
+            self.group[count++] =
+                (gather_piece){dst + at, src + at, size - at < piece_size ? size - at : piece_size};
+        }
+    }
+    return pass_group_on(&self, count, true);
 }

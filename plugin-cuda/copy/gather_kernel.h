@@ -16,7 +16,8 @@ enum {
     GATHER_BLOCK_THREADS = 256,
     GATHER_VECTOR_SIZE = 16,
     GATHER_LEAST_TEAM_SHIFT = 5,
-    GATHER_INLINE_PIECES = 170 /* what fits in the 4096 bytes of parameters that every driver allows */
+    GATHER_INLINE_PIECES =
+        168 /* whole cache lines, within the 4096 bytes of parameters that every driver allows */
 };
 
 #endif

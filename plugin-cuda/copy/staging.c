@@ -50,6 +50,8 @@ cuseam_status staging_open(gpu *device) {
     for (size_t i = 0; i < staging->lane_count; i++) staging->crew.rings[i].length = length;
     staging->threads = options->staging_threads;
     if (!staging->threads) staging->threads = (uint32_t)smaller(seam_cpu_count(), DEFAULT_MOST_THREADS);
+    /* One thread alone does no better than the driver. */
+    if (staging->threads == 1) staging->lane_count = 0;
     crew_init(&staging->crew, staging->threads - 1);
     device->staging = staging;
     return CUSEAM_OK;
@@ -166,8 +168,8 @@ static cuseam_status run(gpu *device, size_t index, const transfer *job) {
     chunks->host = job->host;
     chunks->size = job->size;
     chunks->is_upload = job->is_upload;
-    /* Stores that pass the cache by are faster for each thread, and the device reads them sooner. Only once
-       the bus is full do plain ones do better, and a download's reader is glad of them. */
+    /* With enough threads on a long transfer, plain stores do a little better. A download's reader is glad
+       of them too. */
     chunks->bypass_cache = device->staging->threads < THREADS_THAT_FILL_THE_BUS ||
                            (job->is_upload && chunk_count(job) <= chunks->length);
     chunks->first = atomic_load(&chunks->opened);
@@ -189,7 +191,7 @@ static bool lane_take(struct staging *staging, const transfer *job, size_t *inde
         for (*index = 0; *index < staging->lane_count; ++*index)
             if (!atomic_exchange(&staging->lanes[*index].taken, true)) return true;
         seam_back_off(began);
-    } while (seam_now_ns() - began < job->size / DRIVER_BYTES_PER_NS);
+    } while (staging->lane_count && seam_now_ns() - began < job->size / DRIVER_BYTES_PER_NS);
     return false;
 }
 

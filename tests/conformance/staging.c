@@ -97,7 +97,8 @@ Test(staging, works_on_the_default_stream) {
 Test(staging, gives_the_same_bytes_with_any_options) {
     static const uint32_t choices[][3] = {{CUSEAM_INSTANCE_NO_STAGING, 0, 0},
                                           {0, 1, 0},
-                                          {0, 512 * KIB, 1},
+                                          {0, 0, 1},
+                                          {0, 512 * KIB, 2},
                                           {0, 512 * KIB, 9},
                                           {0, 3 * MIB + 1, 3},
                                           {0, 1024 * MIB, 64}};

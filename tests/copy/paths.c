@@ -171,8 +171,14 @@ Test(paths, staging_starts_with_the_first_large_transfer_and_keeps_to_its_bounds
 
 Test(paths, staging_pins_no_more_than_a_transfer_reaches) {
     use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_threads = 2});
+    assert_round_trip_adds(SIZE, 1, 1);
+}
+
+Test(paths, one_thread_leaves_transfers_to_the_driver) {
+    use_driver("13.0");
     open_with((cuseam_instance_options){.staging_threads = 1});
-    assert_round_trip_adds(SIZE, 0, 1);
+    assert_round_trip_adds(SIZE, 0, 0);
 }
 
 Test(paths, staging_can_be_turned_off) {
