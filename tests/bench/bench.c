@@ -147,35 +147,44 @@ static int by_value(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-/* The spread is the distance between the quartiles, as a share of the median. */
+/* The spread is the distance between the quartiles, as a share of the median. The ratio and the excess
+   compare with the first contender round by round, so the machine's slow changes of speed cancel out. */
 typedef struct summary {
-    double median, spread;
+    double median, spread, ratio, excess;
 } summary;
 
-static summary summarise(const bench_case *test, const double *samples) {
+static double sort_for_median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, by_value);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static summary summarise(const bench_case *test, const double *ours, const double *theirs) {
     const size_t count = test->rounds;
-    double *sorted = memcpy(bench_alloc(count * sizeof *sorted), samples, count * sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, by_value);
-    const double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-    const summary result = {median / (test->operations ? test->operations : 1),
-                            median > 0 ? (sorted[count * 3 / 4] - sorted[count / 4]) / median : 0};
-    free(sorted);
+    const double operations = test->operations ? test->operations : 1;
+    double *values = bench_alloc(count * sizeof *values);
+    summary result;
+    for (size_t i = 0; i < count; i++) values[i] = theirs[i] / operations;
+    result.median = sort_for_median(values, count);
+    result.spread = result.median > 0 ? (values[count * 3 / 4] - values[count / 4]) / result.median : 0;
+    for (size_t i = 0; i < count; i++) values[i] = ours[i] > 0 ? theirs[i] / ours[i] : 0;
+    result.ratio = sort_for_median(values, count);
+    for (size_t i = 0; i < count; i++) values[i] = (ours[i] - theirs[i]) / operations;
+    result.excess = sort_for_median(values, count);
+    free(values);
     return result;
 }
 
 /* Prints the goal and returns whether it is met. */
-static bool judge(const bench_contender *peer, double ours, double theirs) {
+static bool judge(const bench_contender *peer, summary time) {
     switch (peer->goal) {
-    case BENCH_TIMES_FASTER:
-        printf("  at least %gx faster", peer->target);
-        return theirs >= peer->target * ours;
+    case BENCH_TIMES_FASTER: printf("  at least %gx faster", peer->target); return time.ratio >= peer->target;
     case BENCH_AT_MOST_TIMES:
-        printf("  %.3fx its time, at most %gx", ours / theirs, peer->target);
-        return ours <= peer->target * theirs;
+        printf("  %.3fx its time, at most %gx", 1 / time.ratio, peer->target);
+        return 1 / time.ratio <= peer->target;
     case BENCH_AT_MOST_NS_OVER:
-        printf("  %+.1f ns, at most %+g", ours - theirs, peer->target);
-        return ours - theirs <= peer->target;
-    default: printf("  under %g us", peer->target / 1e3); return ours < peer->target;
+        printf("  %+.1f ns, at most %+g", time.excess, peer->target);
+        return time.excess <= peer->target;
+    default: printf("  under %g us", peer->target / 1e3); return time.median < peer->target;
     }
 }
 
@@ -196,22 +205,20 @@ void bench_report(const bench_case *test, const double *samples) {
     add_field(&line, "hardware", hardware);
     seam_text_printf(&line, ", \"rounds\": %u, \"bytes\": %llu, \"contenders\": [", test->rounds,
                      (unsigned long long)test->bytes);
-    const double ours = summarise(test, samples).median;
     for (size_t i = 0; i < contender_count(test); i++) {
         const bench_contender *peer = &test->contenders[i];
         if (peer->absent) continue;
-        const summary time = summarise(test, samples + i * test->rounds);
-        const double ratio = ours > 0 ? time.median / ours : 0;
+        const summary time = summarise(test, samples, samples + i * test->rounds);
         printf("%-44s %-20s %13.3f %6.1f%%", i ? "" : test->name, peer->name, time.median / 1e3,
                time.spread * 100);
         printf(test->bytes ? " %7.1f" : "        ", (double)test->bytes / time.median);
-        printf(" %8.2f", ratio);
+        printf(" %8.2f", time.ratio);
         seam_text_printf(&line, "%s{", i ? ", " : "");
         add_field(&line, "name", peer->name);
         seam_text_printf(&line, ", \"median_ns\": %.1f, \"spread\": %.3f, \"ratio\": %.3f", time.median,
-                         time.spread, ratio);
+                         time.spread, time.ratio);
         if (peer->goal != BENCH_NO_GOAL) {
-            const bool met = judge(peer, ours, time.median);
+            const bool met = judge(peer, time);
             printf(": %s", met ? "met" : "MISSED");
             seam_text_printf(&line, ", \"goal\": \"%s\", \"target\": %g, \"met\": %s", goal_names[peer->goal],
                              peer->target, met ? "true" : "false");

@@ -9,7 +9,7 @@ static const bool on_fake = true;
 static const bool on_fake = false;
 #endif
 
-enum { CALLS = 200, COPY_SIZE = 256, LIVE_HANDLES = 100000 };
+enum { CALLS = 100, COPY_SIZE = 256, LIVE_HANDLES = 100000 };
 
 static const char kernel_ptx[] =
     ".version 6.0\n.target sm_50\n.address_size 64\n"
@@ -117,7 +117,7 @@ static void measure(const char *situation, bool is_current) {
         (void)snprintf(name, sizeof name, "%s%s", names[timed], situation);
         bench_measure(&(bench_case){
             .name = name,
-            .rounds = on_fake ? 1001 : 201,
+            .rounds = on_fake ? 4001 : 601,
             .operations = CALLS,
             .after = finish,
             .spoil = spoil,

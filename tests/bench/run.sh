@@ -29,6 +29,6 @@ done
 } >"$build/bench.json"
 count() { grep -o "$1" "$lines" | wc -l; }
 echo
-echo "Ratios are a contender's time over the first one's. The spread is between the quartiles."
+echo "Ratios are a contender's time over the first one's, as the median of the rounds. The spread is between the quartiles."
 echo "$(count '"met": true') targets met, $(count '"met": false') missed, $(count '"skipped":') skipped; see $build/bench.json"
 exit $status
