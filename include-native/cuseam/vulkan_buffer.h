@@ -138,7 +138,9 @@ static inline cuseam_status cuseam_vulkan_buffer_take_(const cuseam_vulkan *vulk
     source.handleType = CUSEAM_VULKAN_MEMORY_HANDLE_TYPE;
     source.CUSEAM_VULKAN_IMPORT_FIELD_ = (cuseam_vulkan_handle_)(intptr_t)copy;
     const cuseam_status status = cuseam_vulkan_allocate_(
-        vulkan, &source, &needs, exported->location != CUSEAM_LOCATION_DEVICE, &buffer->memory);
+        vulkan, &source, &needs,
+        exported->location == CUSEAM_LOCATION_DEVICE ? CUSEAM_VULKAN_FROM_GPU_ : CUSEAM_VULKAN_FROM_HOST_,
+        &buffer->memory);
     if (status != CUSEAM_OK || !CUSEAM_VULKAN_IMPORT_TAKES_HANDLE_) cuseam_os_handle_close(&copy);
     return status == CUSEAM_OK ? cuseam_vulkan_buffer_bind_(vulkan, buffer) : status;
 }

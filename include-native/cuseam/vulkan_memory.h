@@ -56,10 +56,17 @@ static inline cuseam_status cuseam_vulkan_check_chain_(const void *chain, VkStru
     return CUSEAM_OK;
 }
 
+typedef enum cuseam_vulkan_source_ {
+    CUSEAM_VULKAN_NEW_,
+    CUSEAM_VULKAN_FROM_GPU_,
+    CUSEAM_VULKAN_FROM_HOST_
+} cuseam_vulkan_source_;
+
 /* Vulkan lists plainer and faster types first, so the first that fits is the best. */
 static inline cuseam_status cuseam_vulkan_allocate_(const cuseam_vulkan *vulkan, const void *chain,
-                                                    const VkMemoryRequirements *needs, bool on_host,
-                                                    VkDeviceMemory *memory) {
+                                                    const VkMemoryRequirements *needs,
+                                                    cuseam_vulkan_source_ source, VkDeviceMemory *memory) {
+    const bool on_host = source == CUSEAM_VULKAN_FROM_HOST_;
     const VkMemoryPropertyFlags wanted =
         on_host ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     VkPhysicalDeviceMemoryProperties types;
@@ -73,9 +80,16 @@ static inline cuseam_status cuseam_vulkan_allocate_(const cuseam_vulkan *vulkan,
                                        (unsigned long long)needs->size, (unsigned long long)heap_size);
         const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, chain, needs->size, i};
         VkDeviceMemory made = VK_NULL_HANDLE;
-        CUSEAM_TRY(cuseam_vulkan_status(
-            vulkan->vk_.allocate_memory(vulkan->desc.device, &info, vulkan->desc.allocator, &made),
-            "vkAllocateMemory"));
+        const VkResult result =
+            vulkan->vk_.allocate_memory(vulkan->desc.device, &info, vulkan->desc.allocator, &made);
+        /* An import takes no new memory. NVIDIA's driver gives the first result for any bad handle. */
+        if (source != CUSEAM_VULKAN_NEW_ &&
+            (result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_INVALID_EXTERNAL_HANDLE))
+            CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_INVALID_ARGUMENT,
+                                       "the OS handle is not memory of this GPU with %llu bytes "
+                                       "(vkAllocateMemory gave %d); pass what cuseam_memory_export gave",
+                                       (unsigned long long)needs->size, (int)result);
+        CUSEAM_TRY(cuseam_vulkan_status(result, "vkAllocateMemory"));
         *memory = made;
         return CUSEAM_OK;
     }
@@ -96,7 +110,7 @@ static inline cuseam_status cuseam_vulkan_allocate_dedicated_(const cuseam_vulka
     allocation->memory = VK_NULL_HANDLE;
     allocation->size = needs->size;
     allocation->flags = CUSEAM_EXTERNAL_DEDICATED;
-    return cuseam_vulkan_allocate_(vulkan, &exportable, needs, false, &allocation->memory);
+    return cuseam_vulkan_allocate_(vulkan, &exportable, needs, CUSEAM_VULKAN_NEW_, &allocation->memory);
 }
 /** @endcond */
 

@@ -10,6 +10,16 @@ static CUarray_format array_format(cuseam_format format) {
     }
 }
 
+/* NVIDIA's Vulkan gives each layer of a mipmapped image room for every level down to 1 x 1, however few it
+   has. CUDA spaces layers by the levels that it is told of, and would silently miss all layers but the first.
+ */
+static unsigned levels_with_room(const cuseam_image_desc *desc) {
+    if (desc->layer_count < 2 || desc->level_count < 2) return desc->level_count;
+    unsigned count = desc->level_count;
+    while ((desc->width | desc->height) >> count) count++;
+    return count;
+}
+
 static cuseam_status map_image(const gpu *device, CUexternalMemory memory, uint64_t offset,
                                const cuseam_image_desc *desc, OpaqueCUmipmappedArray *image) {
     CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC native = {
@@ -20,11 +30,15 @@ static cuseam_status map_image(const gpu *device, CUexternalMemory memory, uint6
                       .Format = array_format(desc->format),
                       .NumChannels = desc->channel_count,
                       .Flags = CUDA_ARRAY3D_SURFACE_LDST},
-        .numLevels = desc->level_count};
+        .numLevels = levels_with_room(desc)};
     if (desc->layer_count) native.arrayDesc.Flags |= CUDA_ARRAY3D_LAYERED;
     if (desc->flags & CUSEAM_IMAGE_COLOR_ATTACHMENT) native.arrayDesc.Flags |= CUDA_ARRAY3D_COLOR_ATTACHMENT;
     CUmipmappedArray mapped = NULL;
-    const CUresult result = device->cu->external_map_image(&mapped, memory, &native);
+    CUresult result = device->cu->external_map_image(&mapped, memory, &native);
+    if (result == CUDA_ERROR_INVALID_VALUE && native.numLevels != desc->level_count) {
+        native.numLevels = desc->level_count; /* with no space for that room, the exporter left none */
+        result = device->cu->external_map_image(&mapped, memory, &native);
+    }
     CUSEAM_TRY(mapping_status(device, result, driver_name_external_map_image, "image"));
     SEAM_SET_POINTER(*image, mapped);
     return CUSEAM_OK;

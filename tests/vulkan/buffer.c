@@ -158,8 +158,7 @@ Test(buffer, a_bad_import_is_refused_by_name) {
     FAILS(INVALID, "not open", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     exported.handle = test_plain_handle();
     const unsigned before = test_open_handles();
-    cr_expect_neq(cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared), CUSEAM_OK);
-    cr_log_info("%s", cuseam_last_error());
+    FAILS(INVALID, "is not memory", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     cr_expect_eq(test_open_handles(), before);
     OK(cuseam_alloc(device, 4096, &plain));
     FAILS(INVALID, "exportable", cuseam_vulkan_buffer_wrap(&vulkan, plain, COPIES, &shared));

@@ -141,6 +141,18 @@ Test(image, odd_sizes_and_whole_mip_chains_are_shared) {
     }
 }
 
+Test(image, layers_are_found_with_any_number_of_levels) {
+    require_gpu("only a real driver spaces layers in its own way");
+    const VkExtent3D extents[] = {{128, 16, 0}, {100, 37, 0}, {17, 260, 0}, {300, 300, 0}};
+    for (size_t i = 0; i < sizeof extents / sizeof *extents; i++)
+        for (uint32_t levels = 1; (extents[i].width | extents[i].height) >> (levels - 1); levels++) {
+            VkImageCreateInfo info = shaped(VK_FORMAT_R16G16B16A16_SFLOAT, extents[i], 3, levels);
+            if (levels % 2) info.usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+            expect_created(info, 8);
+            expect_created(shaped(VK_FORMAT_R8_UNORM, extents[i], 4, levels), 1);
+        }
+}
+
 Test(image, render_targets_storage_images_and_cubes_are_shared) {
     VkImageCreateInfo info = image_info(VK_FORMAT_R8G8B8A8_UNORM, 1024, 1024);
     info.usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
