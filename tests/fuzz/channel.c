@@ -22,9 +22,9 @@ static void send_piece(int sender, const uint8_t *bytes, size_t size, size_t des
     if (descriptors) {
         message.msg_control = control;
         message.msg_controllen = CMSG_SPACE(descriptors * sizeof(int));
-        *CMSG_FIRSTHDR(&message) =
-            (struct cmsghdr){CMSG_LEN(descriptors * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-        memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), errors, descriptors * sizeof(int));
+        struct cmsghdr *header = (struct cmsghdr *)(void *)control;
+        *header = (struct cmsghdr){CMSG_LEN(descriptors * sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(header), errors, descriptors * sizeof(int));
     }
     const ssize_t sent = sendmsg(sender, &message, 0);
     assert(sent == (ssize_t)size);
