@@ -104,6 +104,7 @@ static cuseam_status read_header(resolver *self, unit *header) {
     if (header->unreadable) return defer_failure(header);
     self->bytes_read += size;
     header->contents = digest_of(bytes, size);
+    if (header->from_sdk && rtc_leaves_out(self->chosen->version, header->name)) size = 0;
     status = decode_header(header, bytes, size);
     free(bytes);
     return status;

@@ -10,6 +10,7 @@ typedef struct job {
     snapshot files;
     rtc_program *program;
     char *log;
+    bool second_try;
 } job;
 
 void pass_log(const cuseam_instance_options *options, cuseam_log_level level, const char *log) {
@@ -55,10 +56,11 @@ static cuseam_status invoke(const job *work, int *result) {
     const char *const *fixed = rtc_fixed_options(work->chosen->version);
     size_t count = 0;
     while (fixed[count]) count++;
-    const char **options = calloc(count + given->count + 2, sizeof *options);
+    const char **options = calloc(count + given->count + 3, sizeof *options);
     if (!options) return SEAM_NO_MEMORY("the compiler's options");
     for (size_t i = 0; i < count; i++) options[i] = fixed[i];
     options[count++] = work->plan.option;
+    if (work->second_try) options[count++] = RTC_SECOND_TRY_OPTION;
     if (work->files.has_extra_tokens) options[count++] = RTC_ALLOW_EXTRA_TOKENS;
     for (size_t i = 0; i < given->count; i++) options[count++] = given->items[i];
     *result = work->chosen->rtc.compile(work->program, (int)count, options);
@@ -78,11 +80,13 @@ static cuseam_status attempt(job *work, const seam_names *version, int *result) 
     const cuseam_source *source = work->request->source;
     const char *const *texts = (const char *const *)version->items;
     const char *const *names = (const char *const *)work->files.names.items;
+    /* The log has the true name from #line. One that begins with a dash would be taken for an option. */
+    const char *name = source->name[0] == '-' ? "source.cu" : source->name;
     drop_attempt(work);
-    CUSEAM_TRY(check(work,
-                     rtc->create(&work->program, texts[0], source->name, (int)work->files.texts.count - 1,
-                                 texts + 1, names + 1),
-                     "take the source"));
+    CUSEAM_TRY(check(
+        work,
+        rtc->create(&work->program, texts[0], name, (int)work->files.texts.count - 1, texts + 1, names + 1),
+        "take the source"));
     for (size_t i = 0; i < source->name_expression_count; i++)
         CUSEAM_TRY(
             check(work, rtc->add_name(work->program, source->name_expressions[i]), "take a name expression"));
@@ -141,7 +145,10 @@ static cuseam_status compile_to_the_end(job *work) {
         CUSEAM_TRY(attempt(work, &work->files.texts, &result));
         if (result == RTC_SUCCESS) return CUSEAM_OK;
         CUSEAM_TRY(snapshot_extend(&work->files, work->log, &grew));
-        if (!grew) return report_failure(work, result);
+        if (grew) continue;
+        if (work->second_try || !strstr(work->log, RTC_SECOND_TRY_OPTION))
+            return report_failure(work, result);
+        work->second_try = true;
     }
 }
 

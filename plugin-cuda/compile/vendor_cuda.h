@@ -76,10 +76,9 @@ extern const builtin_header standard_headers[];
 #define RTC_BUILTIN_HEADERS standard_headers
 
 /* The options of every compile, ended by null. The compiler is to open no file by itself. From 12.9 it would
-   call cuInit for a cache of its own. It refuses host functions, such as those that cuda.h declares, unless it
-   may take them for device functions. */
+   call cuInit for a cache of its own. */
 static inline const char *const *rtc_fixed_options(uint32_t version) {
-    static const char *const options[] = {"--no-cache", "--no-source-include", "--device-as-default-execution-space", NULL};
+    static const char *const options[] = {"--no-cache", "--no-source-include", NULL};
     return version >= 12090 ? options : options + 1;
 }
 
@@ -92,6 +91,10 @@ static inline const char *const *rtc_fixed_options(uint32_t version) {
         "--fdevice-time-trace", "-fdevice-time-trace"
 /* Options that the compiler takes from the environment, with the same effect. */
 #define RTC_OPTIONS_VARIABLE "NVRTC_APPEND_FLAGS"
+/* Host functions, such as those that cuda.h declares, are refused with a log that names this option, and the
+   compile is then repeated with it. It is not the default, as it turns every constant into a device variable.
+ */
+#define RTC_SECOND_TRY_OPTION "-default-device"
 /* Silences the warning about text after an #include's name. */
 #define RTC_ALLOW_EXTRA_TOKENS "--diag-suppress=14"
 /* Around the user's #include of an SDK or built-in header. NVRTC has no system headers, and would warn of
@@ -101,6 +104,11 @@ static inline const char *const *rtc_fixed_options(uint32_t version) {
 /* In the log when a header is missing; and what is then misleading, since cuseam does the searching. */
 #define RTC_LOG_MISSING_HEADER "open source file"
 #define RTC_LOG_NOISE " (no directories in search list)"
+
+/* Before 12.4, CUB's block primitives include its host code, which they do not use. */
+static inline bool rtc_leaves_out(uint32_t version, const char *sdk_header) {
+    return version < 12040 && seam_ends_with(sdk_header, "/util_device.cuh");
+}
 
 /* Gives 90 for "sm_90", "sm_90a" and "compute_90", and 0 for what is no target of NVIDIA's. */
 static inline unsigned rtc_arch_number(const char *arch) {

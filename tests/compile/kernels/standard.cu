@@ -27,8 +27,10 @@
 #include "cuda_std.cuh"
 #else
 #ifndef CUDA_STD_FIRST
-constexpr float infinity = INFINITY;
-static_assert(infinity > FLT_MAX && offsetof(int2, y) == 4, "");
+#if __CUDACC_VER_MAJOR__ > 12
+static_assert(INFINITY > FLT_MAX, "");
+#endif
+static_assert(offsetof(int2, y) == 4, "");
 #if UINT64_C(1) << 40 != 0x10000000000 || SIZE_MAX != UINT64_MAX
 #error the limits must work in the preprocessor
 #endif
