@@ -64,6 +64,8 @@ static void check_as_fatbin(const cuseam_binary_info *cubin) {
 
 Test(modules, load_from_source_a_binary_a_cubin_and_a_fatbin) {
     test_require(CUSEAM_FEATURE_KERNELS);
+    if (test_device_info().vendor != CUSEAM_VENDOR_CUDA && test_fake())
+        cr_skip_test("the fake driver reads only NVIDIA's machine code");
     OpaqueCUmodule module;
     const cuseam_status status = cuseam_module_compile(device, &source, &module);
     if (status == CUSEAM_ERROR_NO_COMPILER) cr_skip_test("%s", cuseam_last_error());

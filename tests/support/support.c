@@ -86,7 +86,10 @@ void test_use_fake(const char *version, const char *settings) {
 }
 
 const fake_control *test_fake(void) {
-    const char *path = getenv("CUSEAM_DRIVER");
+    const char *variable = "CUSEAM_DRIVER";
+    if (seam_starts_with(test_selector(), "hip")) variable = "CUSEAM_HIP_DRIVER";
+    if (seam_starts_with(test_selector(), "musa")) variable = "CUSEAM_MUSA_DRIVER";
+    const char *path = getenv(variable);
     seam_library *library;
     if (!path || seam_library_open(path, &library) != CUSEAM_OK) return NULL;
     const fake_control_getter get = (fake_control_getter)seam_library_function(library, FAKE_CONTROL_SYMBOL);

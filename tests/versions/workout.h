@@ -1,0 +1,18 @@
+/* One use of each feature, whose result must not depend on how the device has it. */
+#ifndef VERSIONS_WORKOUT_H
+#define VERSIONS_WORKOUT_H
+
+#include "work.h"
+
+#define FEATURE(name) (UINT64_C(1) << CUSEAM_FEATURE_##name)
+
+/* Opens the fixture's device on a fake driver. */
+void open_fake(const char *version, const char *settings);
+
+/* Every feature of the open device must be native but for these. */
+void check_features(uint64_t emulated, uint64_t absent);
+
+/* Each feature must work, or be refused as unsupported if it is absent. */
+void work_out(void);
+
+#endif
