@@ -39,7 +39,8 @@ Test(drivers, that_lack_a_required_function_are_refused) {
 
 Test(drivers, that_are_the_stub_get_their_own_status_and_path) {
     test_set_environment("CUSEAM_DRIVER", test_build_path("lib/fake/cuda-stub/libcuda.so"));
-    check_refusal(CUSEAM_ERROR_DRIVER_STUB, "cuda-stub/libcuda.so is the toolkit's link-time stub", "install");
+    check_refusal(CUSEAM_ERROR_DRIVER_STUB, "cuda-stub/libcuda.so is the toolkit's link-time stub",
+                  "install");
 }
 
 Test(drivers, before_12_are_refused_with_both_versions_and_never_started) {
@@ -82,7 +83,8 @@ Test(drivers, that_fail_in_an_unknown_way_give_their_code) {
 /* Runs a program that is given no CUSEAM_DRIVER, with these folders on the loader's path. */
 static void check_search(const char *first, const char *second, const char *start, const char *text) {
     const char *before = getenv("LD_LIBRARY_PATH");
-    char *path = seam_format("%s:%s:%s", test_build_path(first), test_build_path(second), before ? before : "/");
+    char *path =
+        seam_format("%s:%s:%s", test_build_path(first), test_build_path(second), before ? before : "/");
     test_set_environment("LD_LIBRARY_PATH", path);
     test_set_environment("CUSEAM_DRIVER", NULL);
     test_set_environment(FAKE_SETTINGS_VARIABLE, NULL);
@@ -115,7 +117,8 @@ Test(drivers, that_the_search_finds_only_as_the_stub_are_named_so) {
 
 Test(drivers, that_the_search_misses_give_every_name_tried) {
     skip_beside_a_real_driver();
-    const char *const names[] = {" libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1", " libcuda.so:", "CUSEAM_DRIVER"};
+    const char *const names[] = {" libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1",
+                                 " libcuda.so:", "CUSEAM_DRIVER"};
     for (size_t i = 0; i < SEAM_LENGTH(names); i++)
         check_search("lib/fake", "lib/fake", "CUSEAM_ERROR_NO_DRIVER []", names[i]);
 }

@@ -43,25 +43,29 @@ Test(selectors, take_a_uuid_in_each_usual_spelling) {
     check_opens("GPU-00112233-4455-6677-8899-aabbccddeeff", "cuda:0");
     check_opens("00112233445566778899AABBCCDDEEFF", "cuda:0");
     check_opens("MIG-fa4e0102-0304-0506-0708-090a0b0c0d01", "cuda:1");
-    FAILS(CUSEAM_ERROR_NO_DEVICE, "00112233-4455-6677-8899-aabbccddee00", cuseam_device_open(instance, "00112233445566778899aabbccddee00", &device));
+    FAILS(CUSEAM_ERROR_NO_DEVICE, "00112233-4455-6677-8899-aabbccddee00",
+          cuseam_device_open(instance, "00112233445566778899aabbccddee00", &device));
 }
 
 Test(selectors, never_match_an_all_zero_uuid) {
     start("uuid=0");
-    FAILS(CUSEAM_ERROR_NO_DEVICE, "UUID", cuseam_device_open(instance, "00000000000000000000000000000000", &device));
+    FAILS(CUSEAM_ERROR_NO_DEVICE, "UUID",
+          cuseam_device_open(instance, "00000000000000000000000000000000", &device));
     check_opens("cuda", "cuda:0");
 }
 
 Test(selectors, by_uuid_tell_why_the_driver_did_not_start) {
     start("init=803");
-    FAILS(CUSEAM_ERROR_NO_DEVICE, "803", cuseam_device_open(instance, "GPU-fa4e0102-0304-0506-0708-090a0b0c0d00", &device));
+    FAILS(CUSEAM_ERROR_NO_DEVICE, "803",
+          cuseam_device_open(instance, "GPU-fa4e0102-0304-0506-0708-090a0b0c0d00", &device));
 }
 
 Test(selectors, that_are_wrong_list_the_right_forms_and_touch_no_driver) {
     static char long_text[5000];
     memset(long_text, 'a', sizeof long_text - 1);
-    const char *const wrong[] = {"",      "gpu",     "0",      "cuda:",   "cuda:-1", "cuda:1x",      "cuda:0:0",
-                                 " cuda", "cuda 0",  "any:0",  "%s%n",    "GPU-fa4e", "cuda:99999999999", long_text};
+    const char *const wrong[] = {
+        "",      "gpu",    "0",     "cuda:", "cuda:-1",  "cuda:1x",          "cuda:0:0",
+        " cuda", "cuda 0", "any:0", "%s%n",  "GPU-fa4e", "cuda:99999999999", long_text};
     start("");
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
         FAILS(CUSEAM_ERROR_INVALID_SELECTOR, "\"cuda:1\"", cuseam_device_open(instance, wrong[i], &device));

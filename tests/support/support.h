@@ -31,7 +31,8 @@ void test_require(cuseam_feature feature);
    is for CUSEAM_FAKE (fake/control.h). Call it before anything loads the driver. It selects "cuda". */
 void test_use_fake(const char *version, const char *settings);
 
-/* The controls of the driver that the selected vendor's variable (CUSEAM_DRIVER) names, or null if that is no fake. */
+/* The controls of the driver that the selected vendor's variable (CUSEAM_DRIVER) names, or null if that is no
+ * fake. */
 const fake_control *test_fake(void);
 
 /* Fails if a fake driver saw a violation or, unless a call was made to fail, still has objects. test_close

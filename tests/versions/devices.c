@@ -17,7 +17,8 @@ static void check_round_trip(OpaqueCUdeviceptr theirs) {
     const OpaqueCUdeviceptr sent = test_alloc(SIZE), back = test_alloc(SIZE);
     cuseam_copy_range ranges[PIECES];
     for (int64_t i = 0; i < PIECES; i++)
-        ranges[i] = (cuseam_copy_range){cuseam_ptr_add(back, i * PIECE), cuseam_ptr_add(theirs, i * PIECE), PIECE};
+        ranges[i] =
+            (cuseam_copy_range){cuseam_ptr_add(back, i * PIECE), cuseam_ptr_add(theirs, i * PIECE), PIECE};
     test_pattern_upload(sent, SIZE, 1);
     OK(cuseam_copy(device, theirs, sent, SIZE, stream));
     OK(cuseam_copy_batch(device, ranges, PIECES, stream));
@@ -38,7 +39,8 @@ static void check_copies_between_gpus(const char *version, const char *settings,
     check_round_trip(pooled);
     check_round_trip(exportable);
     cr_assert_eq(test_fake()->calls("cuCtxEnablePeerAccess"), peer_calls);
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "past the end", cuseam_copy(device, plain, test_alloc(SIZE + 1), SIZE + 1, CUSEAM_DEFAULT_STREAM));
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "past the end",
+          cuseam_copy(device, plain, test_alloc(SIZE + 1), SIZE + 1, CUSEAM_DEFAULT_STREAM));
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "memory", cuseam_free(device, plain));
 }
 
@@ -74,7 +76,8 @@ Test(devices, that_are_mig_instances_are_told_apart_by_uuid_before_any_import) {
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
     OK(cuseam_alloc_exportable(second, 4, CUSEAM_LOCATION_DEVICE, &memory));
     OK(cuseam_memory_export(second, memory, &exported));
-    FAILS(CUSEAM_ERROR_WRONG_DEVICE, cuseam_uuid_format(theirs.uuid).text, cuseam_memory_import(device, &exported, &memory));
+    FAILS(CUSEAM_ERROR_WRONG_DEVICE, cuseam_uuid_format(theirs.uuid).text,
+          cuseam_memory_import(device, &exported, &memory));
     cr_assert_eq(test_fake()->calls("cuMemImportFromShareableHandle"), 0);
     cr_assert(cuseam_os_handle_close(&exported.handle));
 }
@@ -126,7 +129,8 @@ Test(devices, before_hopper_have_no_clusters) {
 Test(devices, that_claim_a_handle_type_and_refuse_it_say_so) {
     open_fake("13.0", "refuse_handles");
     OpaqueCUdeviceptr memory;
-    FAILS(CUSEAM_ERROR_UNSUPPORTED, "claims exportable device memory, but its driver refused", cuseam_alloc_exportable(device, 4, CUSEAM_LOCATION_DEVICE, &memory));
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "claims exportable device memory, but its driver refused",
+          cuseam_alloc_exportable(device, 4, CUSEAM_LOCATION_DEVICE, &memory));
     cr_assert(strstr(cuseam_last_error(), "cuMemCreate") && test_fake()->live("reservation") == 0);
 }
 
@@ -136,8 +140,10 @@ Test(devices, give_back_all_their_memory_after_running_out) {
     const OpaqueCUdeviceptr most = test_alloc(40 << 20);
     OpaqueCUdeviceptr more;
     FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "free some", cuseam_alloc(device, 40 << 20, &more));
-    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "free some", cuseam_alloc_async(device, 40 << 20, CUSEAM_DEFAULT_STREAM, &more));
-    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "free some", cuseam_alloc_exportable(device, 40 << 20, CUSEAM_LOCATION_DEVICE, &more));
+    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "free some",
+          cuseam_alloc_async(device, 40 << 20, CUSEAM_DEFAULT_STREAM, &more));
+    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "free some",
+          cuseam_alloc_exportable(device, 40 << 20, CUSEAM_LOCATION_DEVICE, &more));
     OK(cuseam_free(device, most));
     cr_assert_eq(test_attribute(CUSEAM_ATTRIBUTE_FREE_MEMORY), before);
     work_out();

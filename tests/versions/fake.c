@@ -24,7 +24,8 @@ Test(fake, notices_wrong_calls) {
     MISTAKE("another signature", "cuMemAlloc", 14000, (void *, size_t), &memory, 4);
     MISTAKE("another signature", "cuMemAlloc", 2000, (void *, size_t), &memory, 4);
     MISTAKE("no live stream", "cuStreamSynchronize", 2000, (void *), &memory);
-    MISTAKE("not in an allocation", "cuMemsetD8Async", 3020, (OpaqueCUdeviceptr, char, size_t, void *), memory, 0, 5, NULL);
+    MISTAKE("not in an allocation", "cuMemsetD8Async", 3020, (OpaqueCUdeviceptr, char, size_t, void *),
+            memory, 0, 5, NULL);
 
     OK(cuseam_capture_begin(device, stream));
     MISTAKE("ruins a capture", "cuStreamSynchronize", 2000, (OpaqueCUstream), stream);
@@ -39,11 +40,14 @@ Test(fake, notices_a_kernel_that_is_not_loaded_or_is_gone_and_counts_leaks) {
     const OpaqueCUstream stream = test_new_stream();
     const uint64_t modules = test_fake()->live("module");
     void *module, *kernel;
-    TEST_DRIVER("cuModuleLoadDataEx", 2010, (void **, const void *, u, void *, void *), &module, test_kernels_ptx, 0, NULL, NULL);
+    TEST_DRIVER("cuModuleLoadDataEx", 2010, (void **, const void *, u, void *, void *), &module,
+                test_kernels_ptx, 0, NULL, NULL);
     cr_assert_eq(test_fake()->live("module"), modules + 1);
     TEST_DRIVER("cuModuleGetFunction", 2000, (void **, void *, const char *), &kernel, module, "test_count");
     test_gate_close(stream);
-    MISTAKE("not loaded", "cuLaunchKernel", 4000, (void *, u, u, u, u, u, u, u, OpaqueCUstream, void *, void *), kernel, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+    MISTAKE("not loaded", "cuLaunchKernel", 4000,
+            (void *, u, u, u, u, u, u, u, OpaqueCUstream, void *, void *), kernel, 1, 1, 1, 1, 1, 1, 0,
+            stream, NULL, NULL);
     TEST_DRIVER("cuModuleUnload", 2000, (void *), module);
     test_gate_open();
     check_noticed("outlived its module", cuseam_stream_sync(device, stream));

@@ -8,7 +8,8 @@ enum { THE_HOST = -1, NOWHERE = -2 };
 static int hint_of(OpaqueCUdeviceptr memory, int attribute) {
     int value;
     OK(cuseam_context_push(device));
-    TEST_DRIVER("cuMemRangeGetAttribute", 8000, (int *, size_t, int, OpaqueCUdeviceptr, size_t), &value, sizeof value, attribute, memory, 4);
+    TEST_DRIVER("cuMemRangeGetAttribute", 8000, (int *, size_t, int, OpaqueCUdeviceptr, size_t), &value,
+                sizeof value, attribute, memory, 4);
     OK(cuseam_context_pop(device));
     return value;
 }
@@ -19,7 +20,9 @@ static void check_hints_reach_the_driver(void) {
     const struct {
         cuseam_location location;
         int ordinal;
-    } cases[] = {{CUSEAM_LOCATION_HOST, THE_HOST}, {CUSEAM_LOCATION_DEVICE, 1}, {CUSEAM_LOCATION_HOST_NUMA_BASE, THE_HOST}};
+    } cases[] = {{CUSEAM_LOCATION_HOST, THE_HOST},
+                 {CUSEAM_LOCATION_DEVICE, 1},
+                 {CUSEAM_LOCATION_HOST_NUMA_BASE, THE_HOST}};
     OpaqueCUdeviceptr memory;
     OK(cuseam_alloc_managed(device, 4, &memory, NULL));
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -34,7 +37,8 @@ static void check_hints_reach_the_driver(void) {
 }
 
 static void check_used(const char *function, bool expected) {
-    cr_expect_eq(test_fake()->calls(function) > 0, expected, "%s was %s", function, expected ? "not used" : "used");
+    cr_expect_eq(test_fake()->calls(function) > 0, expected, "%s was %s", function,
+                 expected ? "not used" : "used");
 }
 
 static void check_version(const char *driver, const char *cap, uint32_t version) {
@@ -43,7 +47,8 @@ static void check_version(const char *driver, const char *cap, uint32_t version)
     test_set_environment("CUSEAM_TEST_MAX_DRIVER", cap);
     test_open();
     cr_assert_eq(test_device_info().driver_version, version);
-    check_features((version < 12020 ? FEATURE(MANAGED_HINTS) : 0) | (version < 12040 ? FEATURE(ARGUMENT_CHECKS) : 0) |
+    check_features((version < 12020 ? FEATURE(MANAGED_HINTS) : 0) |
+                       (version < 12040 ? FEATURE(ARGUMENT_CHECKS) : 0) |
                        (version < 12080 ? FEATURE(COPY_BATCH) : 0),
                    version < 12020 ? FEATURE(EXPORTABLE_HOST_MEMORY) : 0);
     work_out();
@@ -60,7 +65,8 @@ static void check_version(const char *driver, const char *cap, uint32_t version)
     check_used("cuMemcpyBatchAsync@13000", version >= 13000);
 
     cuseam_native_function function;
-    FAILS(CUSEAM_ERROR_NOT_FOUND, "cuMemAlloc", cuseam_native_driver_function(device, "cuMemAlloc", version + 10, &function));
+    FAILS(CUSEAM_ERROR_NOT_FOUND, "cuMemAlloc",
+          cuseam_native_driver_function(device, "cuMemAlloc", version + 10, &function));
 }
 
 #define VERSION_TEST(name, driver, cap, version)                                                             \

@@ -26,7 +26,8 @@ static const struct effect {
      "graph_destroy "},
     {FEATURE(ARGUMENT_CHECKS), 0, " function_parameter "},
     {0, FEATURE(COOPERATIVE_LAUNCH) | FEATURE(CLUSTER_LAUNCH), " launch_extended "},
-    {0, FEATURE(EXTERNAL_MEMORY) | FEATURE(EXTERNAL_IMAGES), " external_import external_destroy external_map_buffer "},
+    {0, FEATURE(EXTERNAL_MEMORY) | FEATURE(EXTERNAL_IMAGES),
+     " external_import external_destroy external_map_buffer "},
     {0, FEATURE(EXTERNAL_IMAGES),
      " external_map_image image_destroy image_level surface_create surface_destroy texture_create "
      "texture_destroy copy_3d "},
@@ -70,5 +71,6 @@ Test(hidden, functions_behind_no_feature_refuse_only_their_own_calls) {
     cuseam_launch_config config = {sizeof config, .grid = {1}, .block = {1}, .shared_size = 49152};
     OK(CUSEAM_LAUNCH(device, shape, config, CUSEAM_DEFAULT_STREAM, out));
     config.shared_size++;
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "is 49152", CUSEAM_LAUNCH(device, shape, config, CUSEAM_DEFAULT_STREAM, out));
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "is 49152",
+          CUSEAM_LAUNCH(device, shape, config, CUSEAM_DEFAULT_STREAM, out));
 }

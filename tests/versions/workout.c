@@ -10,9 +10,9 @@ void open_fake(const char *version, const char *settings) {
 void check_features(uint64_t emulated, uint64_t absent) {
 #define X(name, value, key)                                                                                  \
     cr_expect_eq(test_support(name),                                                                         \
-                 (emulated >> (name) & 1) ? CUSEAM_SUPPORT_EMULATED                                          \
-                 : (absent >> (name) & 1) ? CUSEAM_SUPPORT_ABSENT                                            \
-                                          : CUSEAM_SUPPORT_NATIVE,                                           \
+                 (emulated >> (name)&1) ? CUSEAM_SUPPORT_EMULATED                                            \
+                 : (absent >> (name)&1) ? CUSEAM_SUPPORT_ABSENT                                              \
+                                        : CUSEAM_SUPPORT_NATIVE,                                             \
                  "%s is %u with \"%s\"", key, test_support(name), getenv(FAKE_SETTINGS_VARIABLE));
     CUSEAM_FEATURE_LIST(X)
 #undef X
@@ -21,8 +21,9 @@ void check_features(uint64_t emulated, uint64_t absent) {
 /* Takes the status of a feature's first call, and says whether to go on. */
 static bool has(cuseam_feature feature, cuseam_status status) {
     const bool is_absent = test_support(feature) == CUSEAM_SUPPORT_ABSENT;
-    cr_assert_eq(status, is_absent ? CUSEAM_ERROR_UNSUPPORTED : CUSEAM_OK, "feature %u with \"%s\": %s", feature,
-                 getenv(FAKE_SETTINGS_VARIABLE), status == CUSEAM_OK ? "no failure" : cuseam_last_error());
+    cr_assert_eq(status, is_absent ? CUSEAM_ERROR_UNSUPPORTED : CUSEAM_OK, "feature %u with \"%s\": %s",
+                 feature, getenv(FAKE_SETTINGS_VARIABLE),
+                 status == CUSEAM_OK ? "no failure" : cuseam_last_error());
     return !is_absent;
 }
 
@@ -72,11 +73,14 @@ static void use_batches(OpaqueCUstream stream) {
     OK(cuseam_alloc_pinned(device, SIZE, &pinned, &host));
     test_pattern_fill(host, SIZE, 1);
     const cuseam_copy_range halves[] = {
-        {first, pinned, SIZE / 2}, {.size = 0}, {cuseam_ptr_add(first, SIZE / 2), cuseam_ptr_add(pinned, SIZE / 2), SIZE / 2}};
+        {first, pinned, SIZE / 2},
+        {.size = 0},
+        {cuseam_ptr_add(first, SIZE / 2), cuseam_ptr_add(pinned, SIZE / 2), SIZE / 2}};
     OK(cuseam_copy_batch(device, halves, 3, stream));
     cuseam_copy_range pieces[256];
     for (int64_t i = 0, size = SIZE / 256; i < 256; i++)
-        pieces[i] = (cuseam_copy_range){cuseam_ptr_add(second, i * size), cuseam_ptr_add(first, i * size), (uint64_t)size};
+        pieces[i] = (cuseam_copy_range){cuseam_ptr_add(second, i * size), cuseam_ptr_add(first, i * size),
+                                        (uint64_t)size};
     OK(cuseam_copy_batch(device, pieces, 256, stream));
     OK(cuseam_stream_sync(device, stream));
     cr_assert(test_pattern_is_at(second, SIZE, 1));
@@ -88,14 +92,17 @@ static void set_flag(cuseam_status status, void *flag) {
 
 static void use_kernels(OpaqueCUstream stream) {
     const OpaqueCUmodule module = test_load_kernels();
-    const OpaqueCUfunction affine = test_function(module, "test_affine"), shape = test_function(module, "test_shape");
+    const OpaqueCUfunction affine = test_function(module, "test_affine"),
+                           shape = test_function(module, "test_shape");
     const OpaqueCUdeviceptr out = test_alloc(64);
     const double wide = 1;
     OK(test_launch_affine(affine, out, 1, 0, 5, stream));
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "takes 4", CUSEAM_LAUNCH(device, affine, cuseam_grid_1d(1, 1), stream, out, wide, wide, wide));
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "takes 4",
+          CUSEAM_LAUNCH(device, affine, cuseam_grid_1d(1, 1), stream, out, wide, wide, wide));
     cr_assert_eq(test_read_word(out, stream), 5);
 
-    const cuseam_launch_config together = {sizeof together, CUSEAM_LAUNCH_COOPERATIVE, .grid = {2}, .block = {1}};
+    const cuseam_launch_config together = {sizeof together, CUSEAM_LAUNCH_COOPERATIVE, .grid = {2},
+                                           .block = {1}};
     if (has(CUSEAM_FEATURE_COOPERATIVE_LAUNCH, CUSEAM_LAUNCH(device, shape, together, stream, out)))
         cr_assert_eq(test_read_word(out, stream), 2);
     const cuseam_launch_config clustered = {sizeof clustered, .grid = {4}, .block = {1}, .cluster = {2}};
