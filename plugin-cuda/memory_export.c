@@ -1,14 +1,17 @@
 /* Exportable and imported memory: a physical block, mapped into a reserved range. */
+#include "base/os/export_access.h"
 #include "memory.h"
 
 #include <inttypes.h>
 
 #define HANDLE_TYPE (SEAM_WINDOWS ? CU_MEM_HANDLE_TYPE_WIN32 : CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
 
-static CUmemAllocationProp properties_at(const gpu *device, cuseam_location location) {
-    return (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                 .requestedHandleTypes = HANDLE_TYPE,
-                                 .location = memory_location(device, location)};
+static cuseam_status properties_at(const gpu *device, cuseam_location location,
+                                   CUmemAllocationProp *properties) {
+    *properties = (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                        .requestedHandleTypes = HANDLE_TYPE,
+                                        .location = memory_location(device, location)};
+    return seam_export_access(&properties->win32HandleMetaData);
 }
 
 /* The device's attributes and the granularity query may both promise what the allocation then refuses. */
@@ -23,7 +26,8 @@ static cuseam_status explain_refusal(const gpu *device, cuseam_location location
 }
 
 static cuseam_status query_granularity(const gpu *device, cuseam_location location, uint64_t *granularity) {
-    const CUmemAllocationProp properties = properties_at(device, location);
+    CUmemAllocationProp properties;
+    CUSEAM_TRY(properties_at(device, location, &properties));
     size_t unit = 0;
     const cuseam_status status =
         CU(device->cu, granularity, &unit, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
@@ -69,7 +73,8 @@ release_block:
 }
 
 cuseam_status exportable_create(const gpu *device, cuseam_memory_info *memory) {
-    const CUmemAllocationProp properties = properties_at(device, memory->location);
+    CUmemAllocationProp properties;
+    CUSEAM_TRY(properties_at(device, memory->location, &properties));
     CUmemGenericAllocationHandle block;
     const cuseam_status status =
         CU(device->cu, block_create, &block, memory->allocation_size, &properties, 0);

@@ -1,0 +1,6 @@
+#include "base/os/export_access.h"
+
+cuseam_status seam_export_access(void **attributes) {
+    *attributes = NULL;
+    return CUSEAM_OK;
+}
