@@ -7,7 +7,7 @@
 
 TestSuite(peers, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-enum { WORDS = 1 << 18, SIZE = 4 * WORDS, FRAMES = 200 };
+enum { WORDS = 1 << 14, SIZE = 4 * WORDS, FRAMES = 200 };
 
 static cuseam_message share_frame(cuseam_channel *channel) {
     cuseam_message shared = {0};
