@@ -1,12 +1,3 @@
-find_package(PkgConfig QUIET)
-if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING)
-  pkg_check_modules(criterion QUIET IMPORTED_TARGET criterion)
-endif()
-if(NOT criterion_FOUND)
-  message(STATUS "cuseam: the tests are skipped, because Criterion was not found (./dev test installs it)")
-  return()
-endif()
-
 # Builds bin/test-NAME. It finds all that it needs relative to itself, so the build tree can be copied to
 # a machine with a GPU. The caller registers it with add_test, once for each environment.
 function(cuseam_add_suite name)
@@ -17,5 +8,19 @@ function(cuseam_add_suite name)
     add_dependencies(test-${name} cuseam-cuda cuseam-fakes)
   endif()
 endfunction()
+
+if(CMAKE_CROSSCOMPILING)
+  include(portable/suites.cmake OPTIONAL)
+  return()
+endif()
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(criterion QUIET IMPORTED_TARGET criterion)
+endif()
+if(NOT criterion_FOUND)
+  message(STATUS "cuseam: the tests are skipped, because Criterion was not found (./dev test installs it)")
+  return()
+endif()
 
 include(../cmake/add_subfolders.cmake)

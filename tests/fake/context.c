@@ -86,8 +86,8 @@ CUresult cu_context_destroy(CUcontext handle) {
     context *found;
     TRY(find(handle, &found));
     if (found < contexts + MAX_GPUS) return fake_violation(CUDA_ERROR_INVALID_CONTEXT, "it is a primary one");
-    if (found == context_current()) depth--;
     remove_user(found);
+    if (found == context_current()) depth--;
     return CUDA_SUCCESS;
 }
 

@@ -84,7 +84,8 @@ bool fake_is_hidden(const char *name, int version);
 #define FAKE_KINDS(X)                                                                                        \
     X(context)                                                                                               \
     X(memory)                                                                                                \
-    X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) X(view) X(semaphore)  \
+    X(block)                                                                                                 \
+    X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) X(view) X(semaphore)           \
         X(function) X(level) X(graph_template)
 
 #define X(name) KIND_##name,

@@ -67,6 +67,7 @@ void objects_sweep(const context *owner, bool leaked) {
                           KIND_event,  KIND_graph, KIND_graph_template, KIND_external, KIND_semaphore};
     for (const kind *now = order; now < order + SEAM_LENGTH(order); now++) {
         for (size_t i = 0; fake_live_counts[*now] > 0 && i < SEAM_LENGTH(buckets); i++) {
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a destroyed object has left its bucket */
             for (object *found; (found = first_owned(buckets[i], owner, *now));) {
                 object_destroy(found);
                 fake_live_counts[*now] += leaked;

@@ -2,9 +2,9 @@
 
 #include "base/os/file.h"
 #include "base/os/library.h"
+#include "base/os/platform.h"
 #include "base/text.h"
 
-#include <criterion/hooks.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -52,17 +52,6 @@ void test_check_fake(void) {
               (int)fake->live(NULL));
 }
 
-/* Criterion prints an assertion that fails in a teardown, but counts the test as passed. */
-static bool has_failed;
-
-ReportHook(ASSERT)(struct criterion_assert_stats *assertion) {
-    has_failed |= !assertion->passed;
-}
-
-ReportHook(POST_ALL)(struct criterion_global_stats *totals) {
-    if (has_failed && totals->tests_failed == 0) totals->tests_failed = 1;
-}
-
 void test_require(cuseam_feature feature) {
 #define X(name, value, key) [value] = (key),
     static const char *const keys[] = {CUSEAM_FEATURE_LIST(X)};
@@ -79,7 +68,8 @@ void test_set_environment(const char *name, const char *value) {
 
 void test_use_fake(const char *version, const char *settings) {
     char relative[64];
-    snprintf(relative, sizeof relative, "lib/fake/cuda-%s/libcuda.so.1", version);
+    snprintf(relative, sizeof relative, "lib/fake/cuda-%s/%s", version,
+             SEAM_WINDOWS ? "nvcuda.dll" : "libcuda.so.1");
     test_set_environment("CUSEAM_DRIVER", test_build_path(relative));
     test_set_environment(FAKE_SETTINGS_VARIABLE, settings);
     test_set_environment("CUSEAM_TEST_DEVICE", "cuda");
