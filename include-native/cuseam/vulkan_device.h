@@ -252,6 +252,7 @@ cuseam_vulkan_device_open(cuseam_instance *instance, const cuseam_vulkan_desc *d
 static inline cuseam_status cuseam_vulkan_init(cuseam_device *device, const cuseam_vulkan_desc *desc,
                                                cuseam_vulkan *vulkan) {
     CUSEAM_VULKAN_OUTPUT_(vulkan);
+    CUSEAM_VULKAN_NOT_NULL_(desc);
     VkPhysicalDeviceProperties properties;
     CUSEAM_TRY(cuseam_vulkan_identify_(desc, &vulkan->uuid, &properties));
     CUSEAM_VULKAN_NOT_NULL_(desc->device);

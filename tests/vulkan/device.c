@@ -82,7 +82,8 @@ Test(device, null_is_refused_or_does_nothing) {
     cuseam_vulkan_semaphore semaphore;
     desc.device = VK_NULL_HANDLE;
     FAILS(INVALID, "device", cuseam_vulkan_init(device, &desc, &pair));
-    FAILS(INVALID, "physical_device", cuseam_vulkan_init(device, NULL, &pair));
+    FAILS(INVALID, "desc", cuseam_vulkan_init(device, NULL, &pair));
+    FAILS(INVALID, "physical_device", cuseam_vulkan_init(device, &(cuseam_vulkan_desc){0}, &pair));
     FAILS(INVALID, "device", cuseam_vulkan_device_open(instance, &desc, NULL));
     FAILS(INVALID, "info", cuseam_vulkan_buffer_create(&vulkan, NULL, &buffer));
     FAILS(INVALID, "allocation", cuseam_vulkan_buffer_share(&vulkan, NULL, 0, 16, &buffer));
