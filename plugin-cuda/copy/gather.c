@@ -43,7 +43,8 @@ static cuseam_status load_kernel(const driver *cu, struct gather *gather) {
 }
 
 cuseam_status gather_open(gpu *device) {
-    if (VENDOR != CUSEAM_VENDOR_CUDA) return CUSEAM_OK;
+    const cuseam_vendor vendor = VENDOR;
+    if (vendor != CUSEAM_VENDOR_CUDA) return CUSEAM_OK; /* no other reads PTX */
     struct gather *gather = calloc(1, sizeof *gather);
     if (!gather) return SEAM_NO_MEMORY("the batch copy's state");
     device->gather = gather;

@@ -119,7 +119,7 @@ char *bench_build_path(const char *relative) {
 }
 
 void *bench_alloc(size_t size) {
-    void *bytes = malloc(size);
+    void *bytes = calloc(size, 1);
     if (bytes) return bytes;
     perror(program);
     abort();

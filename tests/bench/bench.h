@@ -101,7 +101,7 @@ static inline CUstream bench_native_stream(OpaqueCUstream stream) {
 uint64_t bench_now_ns(void);
 /* A path below the build tree, for free(). */
 char *bench_build_path(const char *relative);
-/* Aborts when out of memory. */
+/* Zeroed. Aborts when out of memory. */
 void *bench_alloc(size_t size);
 /* The same bytes for the same seed. */
 void bench_fill_random(void *bytes, size_t size, uint64_t seed);

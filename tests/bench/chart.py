@@ -76,13 +76,16 @@ def draw(cases: dict[str, Case]) -> str:
 
     series = ["cuseam", "driver", "driver, pinned"]
     transfers = {way: cases[f"pageable {way} of 512 MiB"] for way in ("upload", "download")}
-    rates = {way: [case["bytes"] / median_ns(case, name) for name in series] for way, case in transfers.items()}
+    rates = {
+        way: [case["bytes"] / median_ns(case, name) for name in series] for way, case in transfers.items()
+    }
     top_rate = max(max(values) for values in rates.values())
     title = "512 MiB of pageable memory, GB/s (longer is better)"
     y = panel(parts, y, title, series, rates, list(range(0, math.ceil(top_rate) + 10, 10)), float)
     parts.append(text(10, y - 10, transfers["upload"]["hardware"]))
 
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" font-family="sans-serif" font-size="12">'
+    font = 'font-family="sans-serif" font-size="12"'
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" {font}>'
     return "\n".join([svg, box(0, 0, WIDTH, y, "#fff"), *parts, "</svg>"])
 
 
@@ -93,7 +96,9 @@ def main() -> None:
     try:
         print(draw({case["case"]: case for case in results if "contenders" in case}))
     except KeyError as missing:
-        sys.exit(f"{sys.argv[1]} has no result for {missing}; the chart needs a whole run on a GPU, with nvcc")
+        sys.exit(
+            f"{sys.argv[1]} has no result for {missing}; the chart needs a whole run on a GPU, with nvcc"
+        )
 
 
 if __name__ == "__main__":

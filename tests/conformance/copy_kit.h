@@ -33,7 +33,7 @@ static inline void assert_same_bytes(const unsigned char *got, const unsigned ch
 
 static inline void assert_holds(OpaqueCUdeviceptr memory, const unsigned char *wanted, size_t size,
                                 OpaqueCUstream stream) {
-    unsigned char *got = malloc(size);
+    unsigned char *got = malloc(size + 1);
     if (!got) abort();
     OK(cuseam_download(device, got, memory, size, stream));
     OK(cuseam_stream_sync(device, stream));

@@ -2,6 +2,7 @@
 #include "base/os/file.h"
 #include "conformance/copy_kit.h"
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -194,6 +195,23 @@ Test(paths, the_driver_serves_while_nothing_can_be_pinned) {
     assert_round_trip_adds(SIZE, 0, 0);
     fake->fail(NULL, 0, 0, false);
     assert_round_trip_adds(SIZE, 1, 1);
+}
+
+static void set_default_stack_size(size_t size) {
+    pthread_attr_t attributes;
+    cr_assert_eq(pthread_attr_init(&attributes), 0);
+    cr_assert_eq(pthread_attr_setstacksize(&attributes, size), 0);
+    cr_assert_eq(pthread_setattr_default_np(&attributes), 0);
+    pthread_attr_destroy(&attributes);
+}
+
+Test(paths, the_caller_copies_alone_while_no_thread_can_start) {
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_threads = 3});
+    set_default_stack_size((size_t)1 << 60);
+    assert_round_trip_adds(SIZE, 0, 1);
+    set_default_stack_size(8 * MIB);
+    assert_round_trip_adds(SIZE, 2, 0);
 }
 
 Test(paths, a_transfer_that_fails_midway_says_so_and_the_next_one_works) {
