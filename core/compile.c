@@ -67,8 +67,8 @@ static cuseam_status run(cuseam_instance *instance, const cuseam_source *source,
         CUSEAM_TRY(job.arch ? plan_for_arch(instance, &job) : plan_for_first_gpu(instance, &job));
 
     const seam_plugin *plugin = binary->plugin = job.plugin;
-    if (!plugin->table.compile)
-        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "plugin \"%s\" cannot compile", plugin->name);
+    if (!plugin || !plugin->table.compile)
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
     return seam_plugin_result(plugin,
                               plugin->table.compile(plugin->backend, source, job.arch, job.driver_version,
                                                     target->format, &binary->result));

@@ -50,12 +50,12 @@ typedef struct fill_step {
 } fill_step;
 
 static void run_fill(host_device *host, host_work *work) {
-    const fill_step step = *(fill_step *)work;
-    uint64_t at = 0;
+    const fill_step *step = (fill_step *)work;
+    const uint32_t word = step->word;
+    unsigned char *at = step->dst, *end = at + step->size;
     (void)host;
-    for (; step.size - at >= sizeof step.word; at += sizeof step.word)
-        memcpy(step.dst + at, &step.word, sizeof step.word);
-    memcpy(step.dst + at, &step.word, step.size - at);
+    for (; (size_t)(end - at) >= sizeof word; at += sizeof word) memcpy(at, &word, sizeof word);
+    memcpy(at, &word, (size_t)(end - at));
 }
 
 static cuseam_status fill(host_device *host, OpaqueCUdeviceptr dst, uint32_t value, uint32_t value_size,
