@@ -1,5 +1,6 @@
 #include "copy/copy.h"
 #include "slots.h"
+#include "vendor/vendor.h"
 
 #include <inttypes.h>
 
@@ -38,7 +39,7 @@ static cuseam_status describe(const driver *cu, CUdevice device, cuseam_device_i
     info->memory_size = memory_size;
     info->compute_major = (uint32_t)major;
     info->compute_minor = (uint32_t)minor;
-    (void)snprintf(info->arch, sizeof info->arch, "sm_%d%d", major, minor);
+    CUSEAM_TRY(vendor_arch(cu, device, info));
     describe_identity(cu, device, info);
     features_decide(cu, device, info);
     return CUSEAM_OK;

@@ -3,6 +3,7 @@
 
 #include "base/os/process.h"
 #include "base/text.h"
+#include "vendor/vendor.h"
 
 #define X(member, name, version, need, parameters)                                                           \
     const char driver_name_##member[] = VENDOR_FUNCTION_PREFIX #name;
@@ -22,22 +23,11 @@ static const struct {
 #undef X
 };
 
-cuseam_native_function driver_find(const driver *cu, const char *name, uint32_t version) {
-    void *address = NULL;
-    CUdriverProcAddressQueryResult why;
-    cuseam_native_function function;
-    if (version > cu->version ||
-        cu->lookup(name, &address, (int)version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, &why) != CUDA_SUCCESS)
-        return NULL;
-    memcpy(&function, &address, sizeof function);
-    return function;
-}
-
 /* Returns the name of a required function that is missing, or null. */
 static const char *resolve(driver *cu) {
     const char *missing = NULL;
     for (size_t i = 0; i < SEAM_LENGTH(functions); i++) {
-        const cuseam_native_function function = driver_find(cu, functions[i].name, functions[i].version);
+        const cuseam_native_function function = vendor_resolve(cu, functions[i].name, functions[i].version);
         memcpy((char *)cu + functions[i].offset, &function, sizeof function);
         if (!function && functions[i].need == REQUIRED_FUNCTION) missing = functions[i].name;
     }
@@ -51,7 +41,7 @@ static cuseam_status not_a_driver(const driver *cu, const char *function) {
 
 /* Takes the library if it answers as a driver, and else unloads it. */
 static cuseam_status examine(driver *cu, seam_library *library) {
-    static const char name[] = VENDOR_FUNCTION_PREFIX "DriverGetVersion";
+    static const char name[] = VENDOR_VERSION_FUNCTION;
     CUresult (*get_version)(int *) = (CUresult(*)(int *))seam_library_function(library, name);
     int version = 0;
     free(cu->path);
@@ -60,7 +50,7 @@ static cuseam_status examine(driver *cu, seam_library *library) {
         status = get_version ? driver_check(cu, get_version(&version), name) : not_a_driver(cu, name);
     if (status == CUSEAM_OK) {
         cu->library = library;
-        cu->version = (uint32_t)version;
+        cu->version = vendor_version(version);
     } else if (!get_version || status == CUSEAM_ERROR_DRIVER_STUB) {
         seam_library_close(library);
     }
@@ -119,19 +109,17 @@ static cuseam_status apply_cap(driver *cu, uint32_t cap) {
 }
 
 cuseam_status driver_load(driver *cu, uint32_t cap) {
-    static const char init_name[] = VENDOR_FUNCTION_PREFIX "Init",
-                      lookup_name[] = VENDOR_FUNCTION_PREFIX "GetProcAddress_v2";
+    static const char init_name[] = VENDOR_FUNCTION_PREFIX "Init";
     CUSEAM_TRY(find_library(cu));
     CUSEAM_TRY(apply_cap(cu, cap));
 
     CUresult (*init)(unsigned) = (CUresult(*)(unsigned))seam_library_function(cu->library, init_name);
-    const cuseam_native_function lookup = seam_library_function(cu->library, lookup_name);
-    memcpy(&cu->lookup, &lookup, sizeof lookup);
-    if (!init || !lookup) return not_a_driver(cu, init ? lookup_name : init_name);
+    const char *missing = init ? vendor_connect(cu) : init_name;
+    if (missing) return not_a_driver(cu, missing);
 
     /* A driver that fails to start may refuse lookups too, and its own result says more. */
     const CUresult result = init(0);
-    const char *missing = resolve(cu);
+    missing = resolve(cu);
     CUSEAM_TRY(driver_check(cu, result, init_name));
     return missing ? not_a_driver(cu, missing) : CUSEAM_OK;
 }

@@ -12,8 +12,8 @@ typedef struct driver {
 #define X(member, name, version, need, parameters) CUresult(*member) parameters;
     DRIVER_FUNCTIONS(X)
 #undef X
-    CUresult (*lookup)(const char *, void **, int, cuuint64_t, CUdriverProcAddressQueryResult *);
-    seam_library *library; /* never unloaded */
+    cuseam_native_function lookup; /* the vendor's own, if it has one */
+    seam_library *library;         /* never unloaded */
     char *path;
     uint32_t version; /* after the instance's cap */
 } driver;
@@ -23,9 +23,6 @@ typedef struct driver {
 
 /* Loads and initialises it. `cap` may be 0. The caller frees `path`, also after a failure. */
 cuseam_status driver_load(driver *cu, uint32_t cap);
-
-/* Null if the driver, or the cap, has no such function at `version`. */
-cuseam_native_function driver_find(const driver *cu, const char *name, uint32_t version);
 
 /* Sets the message for a failed call and returns its status. `call` is the function's name. */
 cuseam_status driver_failed(const driver *cu, CUresult result, const char *call);

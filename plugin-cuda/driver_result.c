@@ -7,6 +7,9 @@ typedef struct meaning {
     const char *advice;
 } meaning;
 
+#define NO_GPU                                                                                               \
+    "the driver sees no device; check " VENDOR_VISIBLE_VARIABLE                                              \
+    ", the kernel module, and a container's access to the GPU"
 #define KERNEL_FAULT "a kernel faulted; compute-sanitizer finds the line"
 
 static const meaning meanings[] = {
@@ -19,10 +22,8 @@ static const meaning meanings[] = {
      "the driver has shut down, as it does when the process exits"},
     {CUDA_ERROR_DEVICE_UNAVAILABLE, CUSEAM_ERROR_NO_DEVICE,
      "the GPU is in exclusive use or prohibited; check its compute mode"},
-    {CUDA_ERROR_NO_DEVICE, CUSEAM_ERROR_NO_DEVICE,
-     "the driver sees no GPU; check " VENDOR_VISIBLE_VARIABLE
-     ", the kernel module, and a container's access to the GPU"},
-    {CUDA_ERROR_INVALID_DEVICE, CUSEAM_ERROR_NO_DEVICE, "check " VENDOR_VISIBLE_VARIABLE},
+    {CUDA_ERROR_NO_DEVICE, CUSEAM_ERROR_NO_DEVICE, NO_GPU},
+    {CUDA_ERROR_INVALID_DEVICE, CUSEAM_ERROR_NO_DEVICE, NO_GPU},
     {CUDA_ERROR_INVALID_IMAGE, CUSEAM_ERROR_INVALID_CODE, NULL},
     {CUDA_ERROR_INVALID_SOURCE, CUSEAM_ERROR_INVALID_CODE, NULL},
     {CUDA_ERROR_INVALID_PTX, CUSEAM_ERROR_INVALID_CODE, NULL},

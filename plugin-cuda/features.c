@@ -62,8 +62,10 @@ static void decide_external(const driver *cu, cuseam_device_info *info) {
 }
 
 void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info) {
+    /* Only CUDA's code is read for its parameters, and only its driver's way with descriptors is known. */
+    const bool is_cuda = VENDOR == CUSEAM_VENDOR_CUDA;
     decide(info, CUSEAM_FEATURE_KERNELS, true, false);
-    decide(info, CUSEAM_FEATURE_ARGUMENT_CHECKS, cu->function_parameter != NULL, true);
+    decide(info, CUSEAM_FEATURE_ARGUMENT_CHECKS, cu->function_parameter != NULL, is_cuda);
     decide(info, CUSEAM_FEATURE_COOPERATIVE_LAUNCH, cu->launch_extended && HAS(COOPERATIVE_LAUNCH), false);
     decide(info, CUSEAM_FEATURE_CLUSTER_LAUNCH, cu->launch_extended && HAS(CLUSTER_LAUNCH), false);
     decide(info, CUSEAM_FEATURE_HOST_FUNCTIONS, cu->stream_call != NULL, false);
@@ -72,5 +74,5 @@ void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info
                cu->graph_template_destroy && cu->graph_launch && cu->graph_destroy,
            false);
     decide_memory(cu, device, info);
-    decide_external(cu, info);
+    if (is_cuda) decide_external(cu, info);
 }

@@ -1,4 +1,5 @@
 #include "slots.h"
+#include "vendor/vendor.h"
 
 #include <inttypes.h>
 
@@ -27,7 +28,7 @@ static cuseam_status context_pop(gpu *device) {
 
 static cuseam_status driver_function(gpu *device, const char *name, uint32_t version,
                                      cuseam_native_function *function) {
-    *function = driver_find(device->cu, name, version);
+    *function = vendor_find(device->cu, name, version);
     if (*function) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND,
                      "the driver, with API %u.%u, has no \"%.200s\" at version %" PRIu32

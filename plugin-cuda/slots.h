@@ -13,6 +13,10 @@ void memory_slots(cuseam_plugin_table *table);
 void module_slots(cuseam_plugin_table *table);
 void stream_slots(cuseam_plugin_table *table);
 
+/* A cooperative or cluster launch, with the context current. */
+cuseam_status launch_extended(const driver *cu, CUfunction kernel, const cuseam_launch_config *config,
+                              CUstream stream, void **arguments);
+
 /* Decides each feature from the driver's functions and the device's attributes. */
 void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info);
 

@@ -1,0 +1,60 @@
+/* What hiprtc and MTRTC have in common: both are clang, bring their own headers and give only machine code.
+   The vendor's header defines rtc_compiles_for before it includes this. vendor_cuda.h explains each name. */
+#ifndef COMPILE_VENDOR_CLANG_H
+#define COMPILE_VENDOR_CLANG_H
+
+#define RTC_TEXT_CODE RTC_MACHINE_CODE
+#define RTC_HEADER_FOLDERS "../include", "../../include"
+
+extern const builtin_header warp_headers[];
+#define RTC_BUILTIN_HEADERS warp_headers
+
+#define RTC_FOLDER_OPTIONS "-isystem", "-I"
+#define RTC_PREINCLUDE_OPTIONS "--include", "-include"
+#define RTC_TARGET_OPTIONS "--gpu-architecture", "--offload-arch"
+#define RTC_UNCACHED_OPTIONS "-include-pch", "-save-temps", "--save-temps", "-ftime-trace"
+#define RTC_ALLOW_EXTRA_TOKENS "-Wno-extra-tokens"
+#define RTC_BEFORE_SDK_HEADER ""
+#define RTC_AFTER_SDK_HEADER ""
+#define RTC_LOG_MISSING_HEADER "file not found"
+#define RTC_LOG_NOISE " (no directories in search list)"
+
+/* After the stem: "5.2.21153", ".5" or nothing, which counts as 1.0. Gives 0 for any other file. */
+static inline uint32_t rtc_version_in_name(const char *after_stem) {
+    if (after_stem[strspn(after_stem, ".0123456789")]) return 0;
+    char *end;
+    const unsigned long major = strtoul(after_stem + (*after_stem == '.'), &end, 10);
+    const unsigned long minor = *end ? strtoul(end + 1, NULL, 10) : 0;
+    if (major == 0) return 1000;
+    return major < 1000 && minor < 100 ? (uint32_t)(major * 1000 + minor * 10) : 0;
+}
+
+static inline const char *const *rtc_fixed_options(uint32_t version) {
+    static const char *const options[] = {NULL};
+    (void)version;
+    return options;
+}
+
+static inline bool rtc_driver_takes(uint32_t version, uint32_t driver_version, cuseam_code_format format) {
+    (void)version;
+    (void)driver_version;
+    return format != CUSEAM_CODE_PTX;
+}
+
+static inline compiler_fit rtc_judge(uint32_t version, const compile_goal *goal, seam_text *why) {
+    if (rtc_driver_takes(version, goal->driver_version, goal->format)) return FIT_FULL;
+    seam_text_printf(why, "it gives machine code, and no PTX");
+    return FIT_NONE;
+}
+
+static inline bool rtc_plan(const compile_goal *goal, const int *known, size_t known_count,
+                            compile_plan *plan) {
+    (void)known;
+    (void)known_count;
+    plan->format = CUSEAM_CODE_MACHINE;
+    (void)snprintf(plan->arch, sizeof plan->arch, "%s", goal->arch);
+    (void)snprintf(plan->option, sizeof plan->option, "--gpu-architecture=%s", goal->arch);
+    return true;
+}
+
+#endif

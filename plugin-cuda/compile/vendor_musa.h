@@ -1,0 +1,31 @@
+/* Moore Threads' MTRTC. Include compile/vendor.h, not this. */
+#ifndef COMPILE_VENDOR_MUSA_H
+#define COMPILE_VENDOR_MUSA_H
+
+#define RTC_TITLE "MTRTC"
+#define RTC_VARIABLE "CUSEAM_MTRTC"
+#define RTC_OLDEST 1000
+#define RTC_HOW_TO_INSTALL "install a MUSA toolkit that has libmtrtc.so, or set CUSEAM_MTRTC"
+#define RTC_PREFIX "mtrtc"
+#define RTC_MACHINE_CODE "FatBin"
+#define RTC_TELLS_RELEASE 1
+
+#define RTC_LIBRARY_STEM "libmtrtc.so"
+#define RTC_LOADER_NAMES "libmtrtc.so"
+#define RTC_BUILTINS_STEM "libmtrtc-builtins.so"
+#define RTC_PLACES "$PROGRAM", "$PLUGIN", "$MUSA_PATH/lib", "$LD_LIBRARY_PATH", "/usr/local/musa/lib"
+
+#define RTC_HEADER_MARKERS "musa_fp16.h"
+#define RTC_HOW_TO_GET_HEADERS "the MUSA toolkit"
+#define RTC_OPTIONS_VARIABLE "MTRTC_APPEND_FLAGS"
+
+/* Such as "mp_22". */
+static inline bool rtc_compiles_for(const char *arch) {
+    if (!seam_starts_with(arch, "mp_")) return false;
+    const size_t digits = strspn(arch + 3, "0123456789");
+    return digits >= 2 && digits <= 4 && !arch[3 + digits];
+}
+
+#include "compile/vendor_clang.h"
+
+#endif
