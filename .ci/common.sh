@@ -128,18 +128,5 @@ run_ctest() {
     ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 600 "${@:2}"
 }
 
-# run_sanitized PRESET: Criterion passes a test whose process makes a report as it exits, such as of a leak,
-# so every report is written to a file, and any file fails the run.
-run_sanitized() {
-    local reports=$build/$1/reports status=0
-    rm -rf "$reports"
-    mkdir "$reports"
-    ASAN_OPTIONS="log_path='$reports/asan':allocator_may_return_null=1" \
-        TSAN_OPTIONS="log_path='$reports/tsan':allocator_may_return_null=1:die_after_fork=0" \
-        run_ctest "$build/$1" || status=1
-    if grep -rlZ SUMMARY: "$reports" | xargs -0r head -n 60 | grep .; then status=1; fi
-    return $status
-}
-
 # shellcheck source=.ci/setup.sh
 source "$root/.ci/setup.sh"

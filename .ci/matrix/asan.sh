@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The tests pass under AddressSanitizer and UndefinedBehaviorSanitizer.
-# shellcheck source=.ci/common.sh
-source "$(dirname "$0")/../common.sh"
+# shellcheck source=.ci/sanitize.sh
+source "$(dirname "$0")/../sanitize.sh"
 
-build_preset asan
-UBSAN_OPTIONS=print_stacktrace=1 run_sanitized asan
+run_sanitized asan "$@"

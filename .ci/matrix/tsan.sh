@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The tests pass under ThreadSanitizer.
-# shellcheck source=.ci/common.sh
-source "$(dirname "$0")/../common.sh"
+# shellcheck source=.ci/sanitize.sh
+source "$(dirname "$0")/../sanitize.sh"
 
-build_preset tsan
-run_sanitized tsan
+run_sanitized tsan "$@"

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Runs the tests under a sanitizer.
+# shellcheck source=.ci/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+# Left to ./dev test: what runs only a compiler, and the drivers that take no path of their own in the plugin.
+unsanitized='^(native-compile-|vulkan-header-|conformance-(cuda-12\.[24]|cuda-future|capped|mig)$)'
+
+# Whether a report is about our code. Criterion's runner and lavapipe leak a little, and Vulkan unloads its
+# libraries before the check. A suppression would match any frame, and Criterion is below every test, so
+# only the frame that allocated is looked at.
+is_ours() {
+    awk -v foreign="libcriterion|libvulkan_lvp$([[ $1 != *.test-vulkan.* ]] || echo '|<unknown module>')" '
+        /ERROR: AddressSanitizer|runtime error:|ThreadSanitizer:/ { ours = 1 }
+        /^(Direct|Indirect) leak/ { leak = 1 }
+        leak && $1 == "#1" { leak = 0; if ($0 !~ foreign) ours = 1 }
+        END { exit !ours }' "$1"
+}
+
+# run_sanitized PRESET [CTEST_OPTION...]: Criterion passes a test whose process makes a report as it exits,
+# so the reports go to files, and those decide.
+run_sanitized() {
+    local reports=$build/$1/reports report status=0
+    local options="log_path='$reports/report':log_exe_name=1:allocator_may_return_null=1"
+    build_preset "$1"
+    rm -rf "$reports"
+    mkdir "$reports"
+    ASAN_OPTIONS=$options LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS=$options:print_stacktrace=1 \
+        TSAN_OPTIONS=$options:die_after_fork=0:atexit_sleep_ms=0 \
+        run_ctest "$build/$1" --exclude-regex "$unsanitized" "${@:2}" || status=1
+    for report in "$reports"/*; do
+        if [[ -f $report ]] && is_ours "$report"; then
+            head --verbose --lines 60 "$report"
+            status=1
+        fi
+    done
+    return $status
+}
