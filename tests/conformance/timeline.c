@@ -258,7 +258,7 @@ Test(timeline, is_lost_when_its_value_falls) {
     cr_assert(value == 2);
 }
 
-Test(timeline, is_not_captured_but_can_be_destroyed_during_a_capture) {
+Test(timeline, is_not_captured_but_can_be_made_and_destroyed_during_a_capture) {
     OpaqueCUgraphExec graph;
     OpaqueCUdeviceptr memory;
     test_require(CUSEAM_FEATURE_GRAPHS);
@@ -269,6 +269,7 @@ Test(timeline, is_not_captured_but_can_be_destroyed_during_a_capture) {
     FAILS(CUSEAM_ERROR_INVALID_STATE, "captured", cuseam_timeline_signal_async(device, timeline, 2, stream));
     FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, timeline, 2, 6 * MOMENT));
     OK(cuseam_timeline_destroy(device, timeline));
+    OK(cuseam_timeline_create(device, &timeline));
     OK(cuseam_fill(device, memory, 1, 4, 4, stream));
     OK(cuseam_capture_end(device, stream, &graph));
 }
