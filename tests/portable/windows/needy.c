@@ -1,0 +1,5 @@
+__declspec(dllimport) int needed(void);
+
+__declspec(dllexport) int needy(void) {
+    return needed();
+}
