@@ -6,6 +6,7 @@
 typedef struct external_memory {
     seam_object object;
     uint64_t allocation_size;
+    bool dedicated;
 } external_memory;
 
 /* More than any address space holds, and far enough from 2^64 that a driver's rounding cannot wrap. */
@@ -54,6 +55,7 @@ cuseam_status cuseam_external_memory_import(cuseam_device *device, const cuseam_
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     const cuseam_status status = SEAM_CALL(device, external_memory_import, &ours, memory);
     record->allocation_size = ours.allocation_size;
+    record->dedicated = ours.flags & CUSEAM_EXTERNAL_DEDICATED;
     return seam_external_keep(device, status, &record->object, memory->bytes, NULL);
 }
 
@@ -74,6 +76,10 @@ cuseam_status seam_external_check_mapping(cuseam_device *device, OpaqueCUexterna
                                           const char *what, seam_object **found) {
     external_memory *record = seam_object_get(device, &external_kind, SEAM_BITS(memory));
     if (!record) return CUSEAM_ERROR_INVALID_HANDLE;
+    if (record->dedicated && offset != 0)
+        return SEAM_INVALID("dedicated memory has its one %s at offset 0, not %" PRIu64
+                            "; if it holds several, import it without CUSEAM_EXTERNAL_DEDICATED",
+                            what, offset);
     if (offset % alignment != 0)
         return SEAM_INVALID("the %s's offset %" PRIu64 " is misaligned; bind it at a multiple of %" PRIu64,
                             what, offset, alignment);

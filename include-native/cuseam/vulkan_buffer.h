@@ -47,11 +47,16 @@ static inline cuseam_status cuseam_vulkan_buffer_map_(const cuseam_vulkan *vulka
                                              &buffer->pointer);
 }
 
+typedef struct cuseam_vulkan_needs_ {
+    VkMemoryRequirements memory;
+    bool dedicated; /* only if the driver insists: plain memory is a little faster to share */
+} cuseam_vulkan_needs_;
+
 /* Makes the VkBuffer, for memory that Vulkan will export or import as `feature` says. */
 static inline cuseam_status cuseam_vulkan_buffer_begin_(const cuseam_vulkan *vulkan, VkBufferCreateInfo info,
                                                         VkExternalMemoryFeatureFlags feature,
                                                         cuseam_vulkan_buffer *buffer,
-                                                        VkMemoryRequirements *needs) {
+                                                        cuseam_vulkan_needs_ *needs) {
     if (info.size == 0 || info.size > UINT64_MAX / 2 || info.usage == 0)
         CUSEAM_VULKAN_FAIL_FORMAT_(
             CUSEAM_ERROR_INVALID_ARGUMENT,
@@ -65,7 +70,9 @@ static inline cuseam_status cuseam_vulkan_buffer_begin_(const cuseam_vulkan *vul
         CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     CUSEAM_VULKAN_STRUCT_(VkExternalBufferProperties, answer, VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES);
     vulkan->vk_.buffer_support(vulkan->desc.physical_device, &question, &answer);
-    if (!(answer.externalMemoryProperties.externalMemoryFeatures & feature))
+    const VkExternalMemoryFeatureFlags features = answer.externalMemoryProperties.externalMemoryFeatures;
+    needs->dedicated = features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT;
+    if (!(features & feature) || (needs->dedicated && feature == VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT))
         CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_UNSUPPORTED,
                                    "Vulkan's driver cannot share a buffer of usage 0x%x",
                                    (unsigned)info.usage);
@@ -79,7 +86,7 @@ static inline cuseam_status cuseam_vulkan_buffer_begin_(const cuseam_vulkan *vul
         "vkCreateBuffer"));
     buffer->buffer = made;
     buffer->size = info.size;
-    vulkan->vk_.buffer_requirements(vulkan->desc.device, made, needs);
+    vulkan->vk_.buffer_requirements(vulkan->desc.device, made, &needs->memory);
     return CUSEAM_OK;
 }
 
@@ -100,13 +107,13 @@ static inline cuseam_status cuseam_vulkan_buffer_bind_(const cuseam_vulkan *vulk
 static inline cuseam_status cuseam_vulkan_buffer_make_(const cuseam_vulkan *vulkan,
                                                        const VkBufferCreateInfo *info,
                                                        cuseam_vulkan_buffer *buffer) {
-    VkMemoryRequirements needs;
+    cuseam_vulkan_needs_ needs;
     cuseam_vulkan_allocation allocation;
     CUSEAM_TRY(cuseam_vulkan_buffer_begin_(vulkan, *info, VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT, buffer,
                                            &needs));
-    CUSEAM_TRY(cuseam_vulkan_allocate_dedicated_(vulkan, buffer->buffer, VK_NULL_HANDLE,
-                                                 cuseam_vulkan_buffer_chain_(info->usage), &needs,
-                                                 &allocation));
+    CUSEAM_TRY(cuseam_vulkan_allocate_exportable_(vulkan, needs.dedicated ? buffer->buffer : VK_NULL_HANDLE,
+                                                  VK_NULL_HANDLE, cuseam_vulkan_buffer_chain_(info->usage),
+                                                  &needs.memory, &allocation));
     buffer->memory = allocation.memory;
     CUSEAM_TRY(cuseam_vulkan_buffer_bind_(vulkan, buffer));
     return cuseam_vulkan_buffer_map_(vulkan, &allocation, 0, buffer);
@@ -119,15 +126,15 @@ static inline cuseam_status cuseam_vulkan_buffer_take_(const cuseam_vulkan *vulk
     CUSEAM_VULKAN_STRUCT_(VkBufferCreateInfo, info, VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
     info.size = exported->size;
     info.usage = usage;
-    VkMemoryRequirements needs;
+    cuseam_vulkan_needs_ needs;
     CUSEAM_TRY(
         cuseam_vulkan_buffer_begin_(vulkan, info, VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT, buffer, &needs));
-    if (needs.size > exported->allocation_size)
+    if (needs.memory.size > exported->allocation_size)
         CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_INVALID_ARGUMENT,
                                    "the buffer's %llu bytes reach past the end of an allocation of %llu",
-                                   (unsigned long long)needs.size,
+                                   (unsigned long long)needs.memory.size,
                                    (unsigned long long)exported->allocation_size);
-    needs.size = exported->allocation_size;
+    needs.memory.size = exported->allocation_size;
     cuseam_os_handle copy = cuseam_os_handle_duplicate(exported->handle);
     if (copy == CUSEAM_OS_HANDLE_NONE)
         CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_INVALID_ARGUMENT,
@@ -138,7 +145,7 @@ static inline cuseam_status cuseam_vulkan_buffer_take_(const cuseam_vulkan *vulk
     source.handleType = CUSEAM_VULKAN_MEMORY_HANDLE_TYPE;
     source.CUSEAM_VULKAN_IMPORT_FIELD_ = (cuseam_vulkan_handle_)(intptr_t)copy;
     const cuseam_status status = cuseam_vulkan_allocate_(
-        vulkan, &source, &needs,
+        vulkan, &source, &needs.memory,
         exported->location == CUSEAM_LOCATION_DEVICE ? CUSEAM_VULKAN_FROM_GPU_ : CUSEAM_VULKAN_FROM_HOST_,
         &buffer->memory);
     if (status != CUSEAM_OK || !CUSEAM_VULKAN_IMPORT_TAKES_HANDLE_) cuseam_os_handle_close(&copy);

@@ -171,7 +171,7 @@ static inline cuseam_status cuseam_vulkan_image_make_(const cuseam_vulkan *vulka
     VkMemoryRequirements needs;
     cuseam_vulkan_allocation allocation;
     vulkan->vk_.image_requirements(vulkan->desc.device, made, &needs);
-    CUSEAM_TRY(cuseam_vulkan_allocate_dedicated_(vulkan, VK_NULL_HANDLE, made, NULL, &needs, &allocation));
+    CUSEAM_TRY(cuseam_vulkan_allocate_exportable_(vulkan, VK_NULL_HANDLE, made, NULL, &needs, &allocation));
     image->memory = allocation.memory;
     CUSEAM_TRY(cuseam_vulkan_status(vulkan->vk_.bind_image(vulkan->desc.device, made, image->memory, 0),
                                     "vkBindImageMemory"));

@@ -98,18 +98,20 @@ static inline cuseam_status cuseam_vulkan_allocate_(const cuseam_vulkan *vulkan,
                                on_host ? "host-visible" : "device-local");
 }
 
-/* Dedicated memory is always allowed, and some drivers export no other kind. `chain` may be null. */
-static inline cuseam_status cuseam_vulkan_allocate_dedicated_(const cuseam_vulkan *vulkan, VkBuffer buffer,
-                                                              VkImage image, const void *chain,
-                                                              const VkMemoryRequirements *needs,
-                                                              cuseam_vulkan_allocation *allocation) {
+/* The memory is dedicated to `buffer` or `image`, unless both are null. `chain` may be null. */
+static inline cuseam_status cuseam_vulkan_allocate_exportable_(const cuseam_vulkan *vulkan, VkBuffer buffer,
+                                                               VkImage image, const void *chain,
+                                                               const VkMemoryRequirements *needs,
+                                                               cuseam_vulkan_allocation *allocation) {
+    const bool is_dedicated = buffer || image;
     const VkMemoryDedicatedAllocateInfo dedicated = {VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, chain,
                                                      image, buffer};
-    const VkExportMemoryAllocateInfo exportable = {VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, &dedicated,
+    const VkExportMemoryAllocateInfo exportable = {VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+                                                   is_dedicated ? &dedicated : chain,
                                                    CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     allocation->memory = VK_NULL_HANDLE;
     allocation->size = needs->size;
-    allocation->flags = CUSEAM_EXTERNAL_DEDICATED;
+    allocation->flags = is_dedicated ? CUSEAM_EXTERNAL_DEDICATED : 0;
     return cuseam_vulkan_allocate_(vulkan, &exportable, needs, CUSEAM_VULKAN_NEW_, &allocation->memory);
 }
 /** @endcond */

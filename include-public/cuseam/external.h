@@ -20,7 +20,7 @@ enum {
 
 /** Bits of cuseam_external_memory_desc::flags. */
 enum {
-    CUSEAM_EXTERNAL_DEDICATED = 1 /**< The allocation is dedicated to one buffer or image. */
+    CUSEAM_EXTERNAL_DEDICATED = 1 /**< The allocation is dedicated to one buffer or image, at offset 0. */
 };
 
 /** Memory to import. */

@@ -144,6 +144,17 @@ Test(external, a_bad_range_is_refused_by_name) {
     OK(cuseam_external_memory_map_buffer(device, memory, SIZE - 16, 1, &buffer));
 }
 
+Test(external, dedicated_memory_is_mapped_only_from_its_start) {
+    OpaqueCUexternalMemory memory;
+    OpaqueCUdeviceptr buffer;
+    test_require(CUSEAM_FEATURE_EXTERNAL_MEMORY);
+    export_memory();
+    desc.flags = CUSEAM_EXTERNAL_DEDICATED;
+    OK(cuseam_external_memory_import(device, &desc, &memory));
+    FAILS(INVALID, "offset 0", cuseam_external_memory_map_buffer(device, memory, 4096, 16, &buffer));
+    OK(cuseam_external_memory_map_buffer(device, memory, 0, 16, &buffer));
+}
+
 Test(external, a_claimed_size_cannot_map_past_the_real_one) {
     OpaqueCUexternalMemory memory;
     OpaqueCUdeviceptr buffer;

@@ -14,7 +14,7 @@ static void share_and_release(cuseam_os_handle plain) {
     OK(cuseam_texture_create(device, image.mipmapped, NULL, &texture));
     OK(cuseam_copy_to_array(device, image.array, buffer.pointer, NULL, stream));
 
-    const cuseam_vulkan_allocation overstated = {buffer.memory, 64 << 20, CUSEAM_EXTERNAL_DEDICATED};
+    const cuseam_vulkan_allocation overstated = {buffer.memory, 64 << 20, 0};
     const cuseam_external_memory_desc no_gpus = {
         .struct_size = sizeof no_gpus, .handle = plain, .allocation_size = 4096};
     FAILS(INVALID, "", cuseam_vulkan_buffer_share(&vulkan, &overstated, 0, overstated.size, &refused));

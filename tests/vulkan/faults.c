@@ -52,6 +52,13 @@ static VkResult VKAPI_CALL export_semaphore(VkDevice vk, const VkSemaphoreGetFdI
     return VK_SUCCESS;
 }
 
+static void VKAPI_CALL dedicated_only(VkPhysicalDevice gpu, const VkPhysicalDeviceExternalBufferInfo *info,
+                                      VkExternalBufferProperties *properties) {
+    vkGetPhysicalDeviceExternalBufferProperties(gpu, info, properties);
+    properties->externalMemoryProperties.externalMemoryFeatures |=
+        VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT;
+}
+
 static PFN_vkVoidFunction VKAPI_CALL device_function(VkDevice vk, const char *wanted) {
 #define REPLACE(name, parameters, arguments)                                                                 \
     if (strcmp(wanted, #name) == 0) return (PFN_vkVoidFunction)failing_##name;
@@ -65,6 +72,8 @@ static PFN_vkVoidFunction VKAPI_CALL instance_function(VkInstance vk, const char
     if (strcmp(wanted, "vkGetDeviceProcAddr") == 0) return (PFN_vkVoidFunction)device_function;
     if (strcmp(wanted, "vkGetPhysicalDeviceExternalSemaphoreProperties") == 0)
         return (PFN_vkVoidFunction)semaphore_support;
+    if (strcmp(wanted, "vkGetPhysicalDeviceExternalBufferProperties") == 0)
+        return (PFN_vkVoidFunction)dedicated_only;
     return vkGetInstanceProcAddr(vk, wanted);
 }
 
@@ -111,6 +120,16 @@ Test(faults, every_failure_is_reported_and_undone) {
         cr_expect_eq(test_open_handles(), handles);
         cr_expect_eq(test_fake()->live(NULL), objects);
     }
+}
+
+Test(faults, a_driver_that_exports_only_dedicated_buffers_gets_them) {
+    const VkBufferCreateInfo info = {.size = 4096, .usage = COPIES};
+    cuseam_vulkan_buffer buffer;
+    OpaqueCUdeviceptr part;
+    interpose();
+    OK(cuseam_vulkan_buffer_create(&vulkan, &info, &buffer));
+    FAILS(INVALID, "dedicated", cuseam_external_memory_map_buffer(device, buffer.external, 16, 16, &part));
+    OK(cuseam_vulkan_buffer_destroy(&vulkan, &buffer));
 }
 
 Test(faults, a_lost_device_still_releases_vulkans_side) {
