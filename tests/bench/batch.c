@@ -84,6 +84,14 @@ static void run_cub(void *user) {
     run_cub_alone(user);
 }
 
+/* A program has just made its list, so no contender should find its own pushed out of the cache. */
+static void read_lists(void *user) {
+    (void)user;
+    volatile uint64_t sum = 0;
+    for (size_t i = 0; i < batch.count; i++)
+        sum += batch.ranges[i].size + lists[i] + lists[batch.count + i] + lists[2 * batch.count + i];
+}
+
 static void spoil(void *user) {
     (void)user;
     CUSEAM_ASSERT_OK(cuseam_fill(bench_device, batch.dst, SPOILT, 1, batch.extent, bench_stream));
@@ -171,6 +179,7 @@ static void measure(shape layout, bool against_cub) {
         .rounds =
             slowest_us > 100000 ? 3 : (slowest_us > 2000 && !against_cub ? 7 : (slowest_us > 200 ? 21 : 201)),
         .bytes = total,
+        .before = read_lists,
         .spoil = spoil,
         .check = check,
         .contenders = {
