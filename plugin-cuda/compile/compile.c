@@ -50,9 +50,9 @@ static void binary_destroy(cuseam_backend *backend, const cuseam_plugin_binary *
 static bool fetch(const kernel_cache *cache, const compile_goal *goal, const compiler *chosen, digest key,
                   compiled *result) {
     if (!cache_fetch(cache, key, &result->entry, &result->bytes)) return false;
-    const bool stands_in = strcmp(result->entry.arch, goal->arch) != 0;
-    if (goal->driver_version ? rtc_driver_takes(chosen->version, goal->driver_version, result->entry.format)
-                             : !stands_in)
+    const bool may_stand_in = goal->driver_version && goal->format != CUSEAM_CODE_MACHINE;
+    if (rtc_driver_takes(chosen->version, goal->driver_version, result->entry.format) &&
+        (may_stand_in || strcmp(result->entry.arch, goal->arch) == 0))
         return true;
     drop_entry(result);
     return false;

@@ -106,7 +106,7 @@ static cuseam_status bind_functions(compiler *self, seam_library *library) {
                          "it does not tell its version, as a link-time stub would not");
     const uint32_t version = (uint32_t)major * 1000 + (uint32_t)minor * 10;
     if (self->version == 0) self->version = version;
-    if (self->version == version) return CUSEAM_OK;
+    if (self->version == version || !RTC_TELLS_RELEASE) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND,
                      "it is version %u.%u, but its builtins are %u.%u; install it again",
                      VERSION_PARTS(version), VERSION_PARTS(self->version));

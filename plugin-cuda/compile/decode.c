@@ -8,6 +8,7 @@ typedef struct input {
     size_t size, at;
     unsigned width; /* of a code unit */
     bool big_endian;
+    bool legacy; /* 8-bit text that is not UTF-8 */
 } input;
 
 static uint32_t unit_at(const input *in, size_t at) {
@@ -64,13 +65,28 @@ static size_t read_utf8(const input *in, uint32_t *c) {
     return *c >= least[length] && *c <= LAST_CHARACTER && !is_surrogate(*c) ? length : 0;
 }
 
+/* UTF-8 may have a stray byte pasted in, and Latin-1 may have a pair that happens to be valid UTF-8. */
+static bool is_mostly_not_utf8(input in) {
+    size_t valid = 0, invalid = 0;
+    while (in.at < in.size) {
+        uint32_t c;
+        const bool high = in.bytes[in.at] >= 0x80;
+        const size_t length = high ? read_utf8(&in, &c) : 0;
+        valid += length > 0;
+        invalid += high && length == 0;
+        in.at += length ? length : 1;
+    }
+    return invalid > valid;
+}
+
 /* Bytes that are not UTF-8 are read as Windows-1252, which includes Latin-1. */
 static const char *read_narrow(input *in, uint32_t *c) {
     static const uint16_t windows_1252[32] = {0x20AC, 0x81,   0x201A, 0x192,  0x201E, 0x2026, 0x2020, 0x2021,
                                               0x2C6,  0x2030, 0x160,  0x2039, 0x152,  0x8D,   0x17D,  0x8F,
                                               0x90,   0x2018, 0x2019, 0x201C, 0x201D, 0x2022, 0x2013, 0x2014,
                                               0x2DC,  0x2122, 0x161,  0x203A, 0x153,  0x9D,   0x17E,  0x178};
-    const size_t length = read_utf8(in, c);
+    size_t length = read_utf8(in, c);
+    if (in->legacy && *c != BYTE_ORDER_MARK) length = 0;
     if (length) {
         in->at += length;
         return NULL;
@@ -150,6 +166,7 @@ static const char *decode(input *in, seam_text *text) {
 
 cuseam_status decode_source(const char *name, const void *bytes, size_t size, seam_text *text) {
     input in = detect(bytes, size);
+    in.legacy = in.width == 1 && is_mostly_not_utf8(in);
     const char *defect = size ? decode(&in, text) : NULL;
     if (defect) {
         size_t line = 1;

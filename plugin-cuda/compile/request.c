@@ -87,7 +87,8 @@ digest request_key(const compile_request *request, const compiler *chosen) {
     static const builtin_header *const builtins[] = {RTC_BUILTIN_HEADERS};
     const cuseam_source *source = request->source;
     const uint64_t numbers[] = {
-        CUSEAM_VERSION, RECIPE, ENTRY_VERSION, chosen->version, request->goal.format, source->header_count};
+        CUSEAM_VERSION,      RECIPE, ENTRY_VERSION, chosen->version, rtc_wants_text(&request->goal),
+        source->header_count};
     digest key = chosen->identity;
     digest_add(&key, numbers, sizeof numbers);
     digest_add_text(&key, request->goal.arch);

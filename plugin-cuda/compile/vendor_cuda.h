@@ -5,6 +5,8 @@
 #define RTC_TITLE "NVRTC"
 #define RTC_VARIABLE "CUSEAM_NVRTC"
 #define RTC_OLDEST 12000
+/* Whether its Version function gives the release that its files are named for. */
+#define RTC_TELLS_RELEASE 1
 #define RTC_HOW_TO_INSTALL                                                                                   \
     "install the CUDA toolkit, conda's cuda-nvrtc or pip's nvidia-cuda-nvrtc (nvidia-cuda-nvrtc-cu12 for "   \
     "CUDA 12), or set CUSEAM_NVRTC"
@@ -72,8 +74,8 @@ static inline uint32_t rtc_version_in_name(const char *after_stem) {
     "nvidia-cuda-cccl (for CUDA 12: nvidia-cuda-runtime-cu12, -nvcc-cu12 and -cccl-cu12)"
 
 /* Lists of builtin_header, each ended by a null name. They are found after the user's folders. */
-extern const builtin_header standard_headers[];
-#define RTC_BUILTIN_HEADERS standard_headers
+extern const builtin_header standard_headers[], warp_headers[];
+#define RTC_BUILTIN_HEADERS standard_headers, warp_headers
 
 /* The options of every compile, ended by null. The compiler is to open no file by itself. From 12.9 it would
    call cuInit for a cache of its own. */

@@ -84,12 +84,12 @@ Test(code, of_ptx_lists_its_kernels_and_is_refused_when_cut_in_one) {
     compile_as(CUSEAM_CODE_PTX, kernels);
     expect_kernels(compiled.code, compiled.code_size);
     const char *text = compiled.code;
-    FAILS(CUSEAM_ERROR_INVALID_CODE, "inside a function",
-          code_inspect(text, (size_t)(strrchr(text, '}') - text), &summary));
-    FAILS(CUSEAM_ERROR_INVALID_CODE, "inside a function",
-          code_inspect(text, (size_t)(strstr(text, "four_param_1") - text), &summary));
-    FAILS(CUSEAM_ERROR_INVALID_CODE, "must be compiled first",
-          code_inspect(kernels, sizeof kernels, &summary));
+    PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "inside a function",
+               code_inspect(text, (size_t)(strrchr(text, '}') - text), &summary));
+    PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "inside a function",
+               code_inspect(text, (size_t)(strstr(text, "four_param_1") - text), &summary));
+    PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "must be compiled first",
+               code_inspect(kernels, sizeof kernels, &summary));
 }
 
 Test(code, of_a_fatbin_lists_each_kernel_once_unless_it_is_compressed) {
@@ -116,6 +116,6 @@ Test(code, of_another_machine_passes_the_same_bounds_checks) {
     OK(seam_file_read(test_build_path("lib/cuseam/cuseam-cuda.so"), UINT32_MAX, &library, &size));
     OK(code_inspect(library, size, &summary));
     cr_assert(!summary.kernels_known && summary.kernel_count == 0);
-    FAILS(CUSEAM_ERROR_INVALID_CODE, "truncated", code_inspect(library, size - 1, &summary));
+    PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "truncated", code_inspect(library, size - 1, &summary));
     free(library);
 }

@@ -13,7 +13,7 @@ static void expect_text(const char *wanted, const void *bytes, size_t size) {
 
 static void expect_refusal(const char *message, const void *bytes, size_t size) {
     seam_text text = {0};
-    FAILS(CUSEAM_ERROR_COMPILE, message, decode_source("k.cu", bytes, size, &text));
+    PART_FAILS(CUSEAM_ERROR_COMPILE, message, decode_source("k.cu", bytes, size, &text));
     free(text.data);
 }
 
@@ -39,7 +39,10 @@ Test(decode, reads_every_unicode_form_with_and_without_a_mark) {
 }
 
 Test(decode, reads_what_is_not_utf8_as_windows_1252) {
-    expect_from("CP1252", "\"\u00e9\u20ac\u2019\"\n", "\"\u00e9\u20ac\u2019\"");
+    static const char clean[] =
+        "\"\u20ac \u00e9 Fu\u00df\u201d\"\n"; /* the last two are valid UTF-8 by chance */
+    expect_from("CP1252", clean, clean);
+    DECODES("\"\u00fc\" // \u00e9\n", "\"\u00fc\" // \xE9");
 }
 
 Test(decode, counts_each_kind_of_line_end_once) {

@@ -54,9 +54,9 @@ Test(entry, that_is_cut_short_or_has_a_flipped_bit_is_refused) {
     char bytes[SIZE];
     for (size_t i = 0; i < SIZE; i++) {
         memcpy(bytes, version_1, SIZE);
-        FAILS(CUSEAM_ERROR_INVALID_CODE, "damaged", entry_decode(bytes, i, &entry));
+        PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "damaged", entry_decode(bytes, i, &entry));
         bytes[i] ^= 4;
-        FAILS(CUSEAM_ERROR_INVALID_CODE, "damaged", entry_decode(bytes, SIZE, &entry));
+        PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "damaged", entry_decode(bytes, SIZE, &entry));
     }
 }
 
@@ -67,5 +67,5 @@ Test(entry, of_another_version_is_refused_despite_a_true_checksum) {
     bytes[8] = 2;
     const digest checksum = digest_of(bytes, SIZE - sizeof checksum);
     memcpy(bytes + SIZE - sizeof checksum, &checksum, sizeof checksum);
-    FAILS(CUSEAM_ERROR_INVALID_CODE, "another version", entry_decode(bytes, SIZE, &entry));
+    PART_FAILS(CUSEAM_ERROR_INVALID_CODE, "another version", entry_decode(bytes, SIZE, &entry));
 }

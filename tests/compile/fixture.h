@@ -14,6 +14,13 @@
 #define DEFINES(...) STRINGS(defines, define_count, __VA_ARGS__)
 #define OPTIONS(...) STRINGS(options, option_count, __VA_ARGS__)
 
+/* For the plugin's sources that are linked in, which set this program's message and not the core's. */
+#define PART_FAILS(status, text, call) FAILS(status, text, with_message(call))
+
+static inline cuseam_status with_message(cuseam_status status) {
+    return cuseam_set_last_error(status, seam_message());
+}
+
 /* A kernel whose PTX shows what VALUE was. */
 #define KERNEL "extern \"C\" __global__ void store(int *out) { *out = VALUE; }\n"
 #define SIMPLE "#define VALUE 70001\n" KERNEL
