@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <dlfcn.h>
+
 vulkan_engine engine;
 cuseam_vulkan vulkan;
 OpaqueCUstream stream;
@@ -32,6 +34,8 @@ static bool give_the_fake_lavapipes_uuid(void) {
         memcpy(&uuid, id.deviceUUID, sizeof uuid);
         snprintf(settings, sizeof settings, "gpus=2 mesa_memory uuid=%s", cuseam_uuid_format(uuid).text);
         test_use_fake("13.0", settings);
+        /* Unloaded, its globals would look like leaks that a sanitizer cannot trace to it. */
+        (void)dlopen("libvulkan_lvp.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
         return true;
     }
     return false;
