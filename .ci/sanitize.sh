@@ -10,24 +10,29 @@ unsanitized='^(native-compile-|vulkan-header-|conformance-(cuda-12\.[24]|cuda-fu
 # libraries before the check. A suppression would match any frame, and Criterion is below every test, so
 # only the frame that allocated is looked at.
 is_ours() {
-    awk -v foreign="libcriterion|libvulkan_lvp$([[ $1 != *.test-vulkan.* ]] || echo '|<unknown module>')" '
+    awk -v foreign="libcriterion|libvulkan_lvp$([[ $1 != */vulkan.* ]] || echo '|<unknown module>')" '
         /ERROR: AddressSanitizer|runtime error:|ThreadSanitizer:/ { ours = 1 }
         /^(Direct|Indirect) leak/ { leak = 1 }
         leak && $1 == "#1" { leak = 0; if ($0 !~ foreign) ours = 1 }
         END { exit !ours }' "$1"
 }
 
-# run_sanitized PRESET [CTEST_OPTION...]: Criterion passes a test whose process makes a report as it exits,
-# so the reports go to files, and those decide.
+# run_reporting_to PREFIX BUILD_DIR CTEST_OPTION...
+run_reporting_to() {
+    local options="log_path='$1':allocator_may_return_null=1"
+    ASAN_OPTIONS=$options LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS=$options:print_stacktrace=1 \
+        TSAN_OPTIONS=$options:die_after_fork=0:atexit_sleep_ms=0 run_ctest "${@:2}"
+}
+
+# run_sanitized PRESET: Criterion passes a test whose process makes a report as it exits, so the reports go
+# to files, and those decide.
 run_sanitized() {
     local reports=$build/$1/reports report status=0
-    local options="log_path='$reports/report':log_exe_name=1:allocator_may_return_null=1"
     build_preset "$1"
     rm -rf "$reports"
     mkdir "$reports"
-    ASAN_OPTIONS=$options LSAN_OPTIONS=exitcode=0 UBSAN_OPTIONS=$options:print_stacktrace=1 \
-        TSAN_OPTIONS=$options:die_after_fork=0:atexit_sleep_ms=0 \
-        run_ctest "$build/$1" --exclude-regex "$unsanitized" "${@:2}" || status=1
+    run_reporting_to "$reports/test" "$build/$1" --exclude-regex "$unsanitized|^vulkan\$" || status=1
+    run_reporting_to "$reports/vulkan" "$build/$1" --tests-regex '^vulkan$' --no-tests=ignore || status=1
     for report in "$reports"/*; do
         if [[ -f $report ]] && is_ours "$report"; then
             head --verbose --lines 60 "$report"
