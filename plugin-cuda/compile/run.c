@@ -7,7 +7,7 @@ typedef struct job {
     const compile_request *request;
     const compiler *chosen;
     compile_plan plan;
-    snapshot files;
+    snapshot *files;
     rtc_program *program;
     char *log;
     bool second_try;
@@ -61,7 +61,7 @@ static cuseam_status invoke(const job *work, int *result) {
     for (size_t i = 0; i < count; i++) options[i] = fixed[i];
     options[count++] = work->plan.option;
     if (work->second_try) options[count++] = RTC_SECOND_TRY_OPTION;
-    if (work->files.has_extra_tokens) options[count++] = RTC_ALLOW_EXTRA_TOKENS;
+    if (work->files->has_extra_tokens) options[count++] = RTC_ALLOW_EXTRA_TOKENS;
     for (size_t i = 0; i < given->count; i++) options[count++] = given->items[i];
     *result = work->chosen->rtc.compile(work->program, (int)count, options);
     free(options);
@@ -79,13 +79,13 @@ static cuseam_status attempt(job *work, const seam_names *version, int *result) 
     const rtc_functions *rtc = &work->chosen->rtc;
     const cuseam_source *source = work->request->source;
     const char *const *texts = (const char *const *)version->items;
-    const char *const *names = (const char *const *)work->files.names.items;
+    const char *const *names = (const char *const *)work->files->names.items;
     /* The log has the true name from #line. One that begins with a dash would be taken for an option. */
     const char *name = source->name[0] == '-' ? "source.cu" : source->name;
     drop_attempt(work);
     CUSEAM_TRY(check(
         work,
-        rtc->create(&work->program, texts[0], name, (int)work->files.texts.count - 1, texts + 1, names + 1),
+        rtc->create(&work->program, texts[0], name, (int)work->files->texts.count - 1, texts + 1, names + 1),
         "take the source"));
     for (size_t i = 0; i < source->name_expression_count; i++)
         CUSEAM_TRY(
@@ -97,7 +97,7 @@ static cuseam_status attempt(job *work, const seam_names *version, int *result) 
 
 static void explain_missing_header(const job *work, seam_text *report) {
     const seam_names *lists[] = {&work->request->include_dirs, &work->chosen->include_dirs};
-    const char *own_folder = work->files.headers.units[0]->folder;
+    const char *own_folder = work->files->headers.units[0]->folder;
     seam_text_printf(report, "Headers were looked for in memory, among the built-in ones");
     if (own_folder) seam_text_printf(report, ", in %s (for \"...\")", own_folder);
     for (size_t i = 0; i < SEAM_LENGTH(lists); i++)
@@ -129,9 +129,9 @@ static cuseam_status report_failure(job *work, int result) {
 static cuseam_status find_computed_includes(job *work) {
     for (bool grew = true; grew;) {
         int result;
-        CUSEAM_TRY(snapshot_outline(&work->files));
-        CUSEAM_TRY(attempt(work, &work->files.outlines, &result));
-        CUSEAM_TRY(snapshot_extend(&work->files, work->log, &grew));
+        CUSEAM_TRY(snapshot_outline(work->files));
+        CUSEAM_TRY(attempt(work, &work->files->outlines, &result));
+        CUSEAM_TRY(snapshot_extend(work->files, work->log, &grew));
     }
     return CUSEAM_OK;
 }
@@ -139,12 +139,12 @@ static cuseam_status find_computed_includes(job *work) {
 static cuseam_status compile_to_the_end(job *work) {
     /* With as many headers as CUB has, a whole compile that stops at a computed include wastes seconds. */
     enum { MANY_HEADERS = 300 };
-    for (bool grew = work->files.site_count > 0 && work->files.texts.count > MANY_HEADERS;;) {
+    for (bool grew = work->files->site_count > 0 && work->files->texts.count > MANY_HEADERS;;) {
         int result = RTC_SUCCESS;
         if (grew) CUSEAM_TRY(find_computed_includes(work));
-        CUSEAM_TRY(attempt(work, &work->files.texts, &result));
+        CUSEAM_TRY(attempt(work, &work->files->texts, &result));
         if (result == RTC_SUCCESS) return CUSEAM_OK;
-        CUSEAM_TRY(snapshot_extend(&work->files, work->log, &grew));
+        CUSEAM_TRY(snapshot_extend(work->files, work->log, &grew));
         if (grew) continue;
         if (work->second_try || !strstr(work->log, RTC_SECOND_TRY_OPTION))
             return report_failure(work, result);
@@ -175,8 +175,8 @@ static cuseam_status collect(const job *work, digest key, seam_text *bytes) {
                          .log = work->log,
                          .names = calloc(source->name_expression_count + 1, sizeof *entry.names),
                          .name_count = (uint32_t)source->name_expression_count,
-                         .dependencies = work->files.headers.dependencies,
-                         .dependency_count = (uint32_t)work->files.headers.dependency_count};
+                         .dependencies = work->files->headers.dependencies,
+                         .dependency_count = (uint32_t)work->files->headers.dependency_count};
     char *code = NULL;
     cuseam_status status =
         entry.names ? fetch_code(work, &code, &entry.code_size) : SEAM_NO_MEMORY("a binary");
@@ -195,13 +195,14 @@ static cuseam_status collect(const job *work, digest key, seam_text *bytes) {
 
 cuseam_status run_compiler(const cuseam_instance_options *options, compile_request *request,
                            const compiler *chosen, digest key, seam_text *bytes) {
-    job work = {.options = options, .request = request, .chosen = chosen};
+    snapshot files;
+    job work = {.files = &files, .options = options, .request = request, .chosen = chosen};
     CUSEAM_TRY(make_plan(&work));
-    cuseam_status status = snapshot_take(&work.files, request, chosen);
+    cuseam_status status = snapshot_take(&files, request, chosen);
     if (status == CUSEAM_OK) status = compile_to_the_end(&work);
     if (status == CUSEAM_OK) status = collect(&work, key, bytes);
-    if (work.files.uses_clock) request->cacheable = false;
+    if (files.uses_clock) request->cacheable = false;
     drop_attempt(&work);
-    snapshot_free(&work.files);
+    snapshot_free(&files);
     return status;
 }

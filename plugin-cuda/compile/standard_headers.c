@@ -88,8 +88,8 @@ static const char inttypes_h[] = ONCE
     "#include <stdint.h>\n"
     PRINT_FORMAT("d") PRINT_FORMAT("i") PRINT_FORMAT("o") PRINT_FORMAT("u") PRINT_FORMAT("x") PRINT_FORMAT("X");
 
-static const char stddef_h[] =
-    ONCE "#ifndef offsetof\n"
+static const char stddef_h[] = ONCE
+    "#ifndef offsetof\n"
     "#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"
     "#endif\n"
     "namespace std { using ::size_t; using ::ptrdiff_t; typedef decltype(nullptr) nullptr_t; }\n";
@@ -123,8 +123,8 @@ static const char float_h[] = ONCE
     "#define DBL_EPSILON 2.2204460492503131e-16\n";
 
 /* The functions are built in; this adds the constants, and the overloads that `std` has for integers. */
-static const char math_h[] =
-    ONCE "#if __has_builtin(__builtin_bit_cast)\n"
+static const char math_h[] = ONCE
+    "#if __has_builtin(__builtin_bit_cast)\n"
     "#define NAN __builtin_bit_cast(float, 0x7fc00000U)\n"
     "#define HUGE_VALF __builtin_bit_cast(float, 0x7f800000U)\n"
     "#define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000ULL)\n"
@@ -186,8 +186,8 @@ static const char stdio_h[] = ONCE
     "#include <stddef.h>\n"
     "namespace std { using ::printf; }\n";
 
-static const char stdlib_h[] =
-    ONCE "#include <stddef.h>\n"
+static const char stdlib_h[] = ONCE
+    "#include <stddef.h>\n"
     "namespace std { using ::malloc; using ::free; using ::abs; using ::labs; using ::llabs; }\n";
 
 static const char string_h[] = ONCE

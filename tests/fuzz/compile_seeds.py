@@ -25,13 +25,21 @@ def cubin() -> bytes:
     info = struct.pack("<BBHIHHI", 4, 0x17, 12, 0, 0, 0, 8 << 18)
     info += struct.pack("<BBHIHHI", 4, 0x45, 12, 0, 1, 8, 5000) + struct.pack("<BBH", 3, 0x19, 5008)
     symbol = struct.pack("<IBBHQQ", 1, 0x12, 0x10, 3, 0, 0)
-    sections = [(0, b"", 0, 0), (3, b"\0k\0", 0, 0), (2, symbol, 1, 0), (1, b"code", 0, 0), (0x70000000, info, 2, 3)]
+    sections = [
+        (0, b"", 0, 0),
+        (3, b"\0k\0", 0, 0),
+        (2, symbol, 1, 0),
+        (1, b"code", 0, 0),
+        (0x70000000, info, 2, 3),
+    ]
     body, table = b"", b""
     for kind, contents, link, more in sections:
         table += struct.pack("<IIQQQQIIQQ", 0, kind, 0, 0, 64 + len(body), len(contents), link, more, 1, 0)
         body += contents
     end = 64 + len(body)
-    header = struct.pack("<HHIQQQIHHHHHH", 2, 190, 1, 0, end + len(table), end, 0, 64, 56, 1, 64, len(sections), 1)
+    header = struct.pack(
+        "<HHIQQQIHHHHHH", 2, 190, 1, 0, end + len(table), end, 0, 64, 56, 1, 64, len(sections), 1
+    )
     return b"\x7fELF\2\1\1".ljust(16, b"\0") + header + body + table + bytes(56)
 
 
