@@ -60,8 +60,11 @@ static void remove_user(context *used) {
     if (fake_live_counts[KIND_context] == 0) queues_stop_threads();
 }
 
+/* A ruined primary context stays so for the rest of the process. */
 CUresult cu_context_retain(CUcontext *handle, CUdevice device) {
-    return device_exists(device) ? add_user(&contexts[device], device, handle) : CUDA_ERROR_INVALID_DEVICE;
+    if (!device_exists(device)) return CUDA_ERROR_INVALID_DEVICE;
+    if (!contexts[device].users) TRY(contexts[device].ruin);
+    return add_user(&contexts[device], device, handle);
 }
 
 CUresult cu_context_release(CUdevice device) {

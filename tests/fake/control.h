@@ -57,7 +57,7 @@ typedef struct fake_control {
     /* Gives the count since the last call and starts again at 0. `first` gets the first one's text. */
     uint64_t (*take_violations)(char first[256]);
 
-    /* Ruins every context, as an illegal access does. */
+    /* Ruins every context, as an illegal access does. Its device then never opens again in this process. */
     void (*lose_device)(void);
 
     /* From now on every call gives DEINITIALIZED. The fake does this by itself in an atexit handler that it

@@ -2,7 +2,7 @@
 #include "driver.h"
 
 /* The real driver takes an upload of this size from pageable memory without waiting for the stream. */
-enum { MOST_BUFFERED = 65536 };
+enum { MOST_BUFFERED = 1 << 20 };
 
 typedef struct copy {
     uint64_t to, from, size;
@@ -54,14 +54,21 @@ static CUresult plan_copy(uint64_t to, uint64_t from, uint64_t size, copy *job) 
     return job->from_pageable ? CUDA_SUCCESS : range_check(from, size);
 }
 
+static bool is_on_host(uint64_t address) {
+    const range *memory = range_find(address);
+    return !memory || memory->kind == RANGE_PINNED || memory->kind == RANGE_REGISTERED;
+}
+
+/* The real driver copies from host to host on the processor, after waiting for the stream. */
 CUresult cu_copy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream handle) {
     REQUIRE_STREAM(target, handle);
     if (!size) return CUDA_SUCCESS;
     copy job;
     TRY(plan_copy(to, from, size, &job));
-    if (target->capture || (!job.to_pageable && !job.from_pageable))
+    const bool is_host_to_host = is_on_host(to) && is_on_host(from);
+    if (target->capture || (!job.to_pageable && !job.from_pageable && !is_host_to_host))
         return stream_submit(target, run_copy, &job, sizeof job);
-    if (!job.to_pageable && size <= MOST_BUFFERED) return buffer_upload(target, &job);
+    if (!job.to_pageable && !is_host_to_host && size <= MOST_BUFFERED) return buffer_upload(target, &job);
     context *owner = target->object.owner;
     TRY(stream_wait(target));
     run_copy(owner, &job);
@@ -93,7 +100,7 @@ CUresult cu_copy_batch(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t
                        CUstream handle) {
     if (!handle || handle == CU_STREAM_LEGACY) return CUDA_ERROR_INVALID_VALUE;
     REQUIRE_STREAM(target, handle);
-    if (target->capture) return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a batch");
+    if (target->capture) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (!count || !attribute_count || attribute_count > count || firsts[0] != 0)
         return CUDA_ERROR_INVALID_VALUE;
     for (size_t i = 0; i < attribute_count; i++)

@@ -85,8 +85,9 @@ bool fake_is_hidden(const char *name, int version);
     X(context)                                                                                               \
     X(memory)                                                                                                \
     X(block)                                                                                                 \
-    X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) X(view) X(semaphore)           \
-        X(function) X(level) X(graph_template)
+    X(reservation)                                                                                           \
+    X(stream) X(event) X(graph) X(module) X(external) X(image) X(view) X(semaphore) X(function) X(level)     \
+        X(graph_template)
 
 #define X(name) KIND_##name,
 typedef enum kind { FAKE_KINDS(X) KIND_COUNT } kind;

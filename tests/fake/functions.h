@@ -51,8 +51,8 @@
     X(alloc_managed, MemAllocManaged, 6000, CONTEXT | UNSAFE, 3, (CUdeviceptr *, size_t, unsigned)) \
     X(alloc_async, MemAllocAsync, 11020, CONTEXT, 3, (CUdeviceptr *, size_t, CUstream)) \
     X(free_async, MemFreeAsync, 11020, CONTEXT, 2, (CUdeviceptr, CUstream)) \
-    X(advise_ordinal, MemAdvise, 8000, CONTEXT, 4, (CUdeviceptr, size_t, CUmem_advise, CUdevice)) \
-    X(advise, MemAdvise, 12020, CONTEXT, 4, (CUdeviceptr, size_t, CUmem_advise, CUmemLocation)) \
+    X(advise_ordinal, MemAdvise, 8000, CONTEXT | UNSAFE, 4, (CUdeviceptr, size_t, CUmem_advise, CUdevice)) \
+    X(advise, MemAdvise, 12020, CONTEXT | UNSAFE, 4, (CUdeviceptr, size_t, CUmem_advise, CUmemLocation)) \
     X(prefetch_ordinal, MemPrefetchAsync, 8000, CONTEXT, 4, (CUdeviceptr, size_t, CUdevice, CUstream)) \
     X(prefetch, MemPrefetchAsync, 12020, CONTEXT, 5, (CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream)) \
     X(managed_attribute, MemRangeGetAttribute, 8000, CONTEXT, 5, (void *, size_t, CUmem_range_attribute, CUdeviceptr, size_t)) \
@@ -93,8 +93,8 @@
     X(event_create, EventCreate, 2000, CONTEXT, 2, (CUevent *, unsigned)) \
     X(event_destroy, EventDestroy, 4000, CONTEXT, 1, (CUevent)) \
     X(event_record, EventRecord, 2000, CONTEXT, 2, (CUevent, CUstream)) \
-    X(event_sync, EventSynchronize, 2000, CONTEXT | UNSAFE, 1, (CUevent)) \
-    X(event_query, EventQuery, 2000, CONTEXT | UNSAFE, 1, (CUevent)) \
+    X(event_sync, EventSynchronize, 2000, CONTEXT, 1, (CUevent)) \
+    X(event_query, EventQuery, 2000, CONTEXT, 1, (CUevent)) \
     X(event_elapsed, EventElapsedTime, 2000, CONTEXT, 3, (float *, CUevent, CUevent)) \
     \
     X(capture_begin, StreamBeginCapture, 10010, CONTEXT, 2, (CUstream, CUstreamCaptureMode)) \
@@ -107,7 +107,7 @@
     X(graph_destroy, GraphExecDestroy, 10000, CONTEXT, 1, (CUgraphExec)) \
     \
     X(module_load, ModuleLoadDataEx, 2010, CONTEXT, 5, (CUmodule *, const void *, unsigned, CUjit_option *, void **)) \
-    X(module_unload, ModuleUnload, 2000, CONTEXT, 1, (CUmodule)) \
+    X(module_unload, ModuleUnload, 2000, CONTEXT | UNSAFE, 1, (CUmodule)) \
     X(module_function, ModuleGetFunction, 2000, CONTEXT, 3, (CUfunction *, CUmodule, const char *)) \
     X(module_global, ModuleGetGlobal, 3020, CONTEXT, 4, (CUdeviceptr *, size_t *, CUmodule, const char *)) \
     X(function_attribute, FuncGetAttribute, 2020, CONTEXT, 3, (int *, CUfunction_attribute, CUfunction)) \

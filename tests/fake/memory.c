@@ -164,12 +164,16 @@ CUresult cu_pinned_address(CUdeviceptr *address, void *host, unsigned flags) {
     return CUDA_SUCCESS;
 }
 
+static bool is_usable(const range *memory) {
+    return memory && (memory->kind != RANGE_MAPPED || memory->access);
+}
+
 CUresult cu_address_range(CUdeviceptr *base, size_t *size, CUdeviceptr address) {
     const range *memory = range_find(address);
-    if (!memory) return CUDA_ERROR_NOT_FOUND;
-    if (base) *base = memory->base;
-    if (size) *size = memory->size;
-    return CUDA_SUCCESS;
+    const bool is_found = is_usable(memory);
+    if (base) *base = is_found ? memory->base : 0;
+    if (size) *size = is_found ? memory->size : 0;
+    return is_found ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 static unsigned access_flags(const range *memory) {
@@ -187,7 +191,7 @@ static CUresult pointer_attribute(CUpointer_attribute attribute, void *value, ui
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         *(unsigned *)value = !memory ? 0 : memory->on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
         break;
-    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)value = memory ? address : 0; break;
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)value = is_usable(memory) ? address : 0; break;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         *(uint64_t *)value = !memory || memory->on_host || memory->kind == RANGE_MANAGED ? address : 0;
         break;

@@ -110,9 +110,11 @@ static void write_error_log(const char *text, unsigned count, const CUjit_option
     if (log) (void)snprintf(log, size, "%s", text);
 }
 
+/* On the real driver, loading and unloading wait for all work in the context. */
 CUresult cu_module_load(CUmodule *handle, const void *image, unsigned count, CUjit_option *options,
                         void **values) {
     if (!image) return CUDA_ERROR_INVALID_VALUE;
+    TRY(context_wait(context_current()));
     module *loaded = object_create(KIND_module, sizeof *loaded, context_current(), drop_module);
     if (!loaded) return CUDA_ERROR_OUT_OF_MEMORY;
     const CUresult result = read_image(loaded, image);
@@ -124,8 +126,8 @@ CUresult cu_module_load(CUmodule *handle, const void *image, unsigned count, CUj
     return result;
 }
 
-/* NVIDIA does not promise that this waits for the module's kernels, so the fake does not. */
 CUresult cu_module_unload(CUmodule handle) {
+    TRY(context_wait(context_current()));
     return object_destroy_handle(KIND_module, handle);
 }
 

@@ -130,15 +130,24 @@ CUresult cu_stream_wait_event(CUstream stream_handle, CUevent handle, unsigned f
     return stream_submit(target, run_ticket_wait, &found->position, sizeof found->position);
 }
 
+/* Asking after a captured record ruins its capture, and is refused also when that has ended. */
+static CUresult check_observable(const event *asked) {
+    if (!asked->capture) return captures_allow_unsafe_call();
+    stream *recorder = object_follow(KIND_stream, asked->recorder);
+    if (!recorder || capture_id(recorder) != asked->capture) return CUDA_ERROR_INVALID_VALUE;
+    return capture_break(recorder, CUDA_ERROR_CAPTURED_EVENT, "a wait for an event in it");
+}
+
 CUresult cu_event_query(CUevent handle) {
     REQUIRE(event, found, event, handle);
-    if (found->capture) return CUDA_ERROR_CAPTURED_EVENT;
+    TRY(check_observable(found));
     return ticket_is_reached(found->position) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cu_event_sync(CUevent handle) {
     REQUIRE(event, found, event, handle);
-    return found->capture ? CUDA_ERROR_CAPTURED_EVENT : ticket_wait(found->object.owner, found->position);
+    TRY(check_observable(found));
+    return ticket_wait(found->object.owner, found->position);
 }
 
 CUresult cu_event_elapsed(float *milliseconds, CUevent start_handle, CUevent end_handle) {

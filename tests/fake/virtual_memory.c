@@ -91,7 +91,8 @@ CUresult cu_block_import(CUmemGenericAllocationHandle *handle, void *imported,
                          CUmemAllocationHandleType type) {
     if (settings.no_vmm || settings.refuse_handles || type != OS_HANDLE_TYPE) return CUDA_ERROR_NOT_SUPPORTED;
     pages *held;
-    TRY(pages_open((intptr_t)imported, &held));
+    const CUresult result = pages_open((intptr_t)imported, &held);
+    TRY(result == CUDA_ERROR_INVALID_VALUE ? CUDA_ERROR_UNKNOWN : result);
     if (held->is_block) return add_block(held, false, handle);
     pages_release(held);
     return CUDA_ERROR_UNKNOWN;

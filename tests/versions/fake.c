@@ -44,12 +44,14 @@ Test(fake, notices_a_kernel_that_is_not_loaded_or_is_gone_and_counts_leaks) {
                 test_kernels_ptx, 0, NULL, NULL);
     cr_assert_eq(test_fake()->live("module"), modules + 1);
     TEST_DRIVER("cuModuleGetFunction", 2000, (void **, void *, const char *), &kernel, module, "test_count");
-    test_gate_close(stream);
+    OpaqueCUgraphExec graph;
+    OK(cuseam_capture_begin(device, stream));
     MISTAKE("not loaded", "cuLaunchKernel", 4000,
             (void *, u, u, u, u, u, u, u, OpaqueCUstream, void *, void *), kernel, 1, 1, 1, 1, 1, 1, 0,
             stream, NULL, NULL);
     TEST_DRIVER("cuModuleUnload", 2000, (void *), module);
-    test_gate_open();
+    OK(cuseam_capture_end(device, stream, &graph));
+    OK(cuseam_graph_launch(device, graph, stream));
     check_noticed("outlived its module", cuseam_stream_sync(device, stream));
 }
 
