@@ -31,3 +31,7 @@ cuseam_add_fake_conformance(capped 13.0 "" fake-device CUSEAM_TEST_MAX_DRIVER=12
 cuseam_add_fake_conformance(second-gpu 13.0 gpus=2,defer fake-device CUSEAM_TEST_DEVICE=cuda:1)
 cuseam_add_fake_conformance(mig 13.0 gpus=2,mig fake-device)
 cuseam_add_fake_conformance(modest 13.0 cc=75,no_vmm,no_pools,no_concurrent,defer fake-device)
+
+# The long random copies take the same paths here as on another driver above.
+set_property(TEST conformance-capped conformance-mig APPEND PROPERTY ENVIRONMENT
+  "CRITERION_TEST_PATTERN=!(batch|staging)/*")
