@@ -14,6 +14,7 @@ extern const builtin_header warp_headers[];
 #define RTC_TARGET_OPTIONS "--gpu-architecture", "--offload-arch"
 #define RTC_UNCACHED_OPTIONS "-include-pch", "-save-temps", "--save-temps", "-ftime-trace"
 #define RTC_ALLOW_EXTRA_TOKENS "-Wno-extra-tokens"
+#define RTC_SECOND_TRY_OPTION "-fno-second-try" /* which no log names */
 #define RTC_BEFORE_SDK_HEADER ""
 #define RTC_AFTER_SDK_HEADER ""
 #define RTC_LOG_MISSING_HEADER "file not found"
@@ -33,6 +34,16 @@ static inline const char *const *rtc_fixed_options(uint32_t version) {
     static const char *const options[] = {NULL};
     (void)version;
     return options;
+}
+
+static inline bool rtc_leaves_out(uint32_t version, const char *sdk_header) {
+    (void)version;
+    (void)sdk_header;
+    return false;
+}
+
+static inline bool rtc_wants_text(const compile_goal *goal) {
+    return goal->format == CUSEAM_CODE_PTX;
 }
 
 static inline bool rtc_driver_takes(uint32_t version, uint32_t driver_version, cuseam_code_format format) {
