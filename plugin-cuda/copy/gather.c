@@ -118,7 +118,7 @@ typedef struct launcher {
     uint64_t launches_without_list;           /* to make before looking for one */
     list *list;                               /* of the next launch, or null */
     uint32_t listed;                          /* pieces in it */
-    gather_piece group[GATHER_INLINE_PIECES]; /* on its way to the list, or the launch's own parameter */
+    gather_piece group[GATHER_INLINE_PIECES]; /* cut pieces, and the launch's own parameter */
 } launcher;
 
 /* A team suits the mean copy, and longer copies are cut to twice that. So whatever the mix of sizes, there
@@ -157,37 +157,57 @@ static cuseam_status launch_list(launcher *self) {
     return status;
 }
 
-static cuseam_status pass_group_on(launcher *self, uint32_t count, bool is_last) {
+static cuseam_status pass_group_on(launcher *self, const void *pieces, size_t count, bool is_last) {
     if (self->launches_without_list) {
         self->launches_without_list--;
     } else if (!self->list && !is_last) {
         self->list = list_take(self->device);
         if (!self->list) self->launches_without_list = LIST_GROUPS;
     }
-    if (!self->list) return launch(self, 0, count);
-    copy_past_cache((char *)(self->list->pieces + self->listed), (const char *)self->group,
-                    count * sizeof *self->group);
-    self->listed += count;
+    if (!self->list) {
+        if (pieces != self->group) memcpy(self->group, pieces, count * sizeof(gather_piece));
+        return launch(self, 0, (uint32_t)count);
+    }
+    copy_past_cache((char *)(self->list->pieces + self->listed), pieces, count * sizeof(gather_piece));
+    self->listed += (uint32_t)count;
     return is_last || self->listed == LIST_PIECES ? launch_list(self) : CUSEAM_OK;
+}
+
+_Static_assert(sizeof(gather_piece) == sizeof(cuseam_copy_range) &&
+                   offsetof(gather_piece, src) == offsetof(cuseam_copy_range, src) &&
+                   offsetof(gather_piece, size) == offsetof(cuseam_copy_range, size),
+               "a range that needs no cut serves as a piece");
+
+static cuseam_status pass_whole_ranges_on(launcher *self, const cuseam_plugin_batch *batch) {
+    size_t at = 0;
+    for (; batch->count - at > GATHER_INLINE_PIECES; at += GATHER_INLINE_PIECES)
+        CUSEAM_TRY(pass_group_on(self, batch->ranges + at, GATHER_INLINE_PIECES, false));
+    return pass_group_on(self, batch->ranges + at, batch->count - at, true);
+}
+
+static cuseam_status cut_and_pass_on(launcher *self, const cuseam_plugin_batch *batch, uint64_t size_limit) {
+    const uint64_t piece_size = self->piece_size;
+    size_t count = 0;
+    for (const cuseam_copy_range *range = batch->ranges, *end = range + batch->count; range < end; range++) {
+        const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src), size = range->size;
+        if (size >= size_limit) continue;
+        for (uint64_t at = 0; at < size; at += piece_size) {
+            if (count == GATHER_INLINE_PIECES) {
+                CUSEAM_TRY(pass_group_on(self, self->group, count, false));
+                count = 0;
+            }
+            self->group[count++] =
+                (gather_piece){dst + at, src + at, size - at < piece_size ? size - at : piece_size};
+        }
+    }
+    return pass_group_on(self, self->group, count, true);
 }
 
 cuseam_status gather_queue(gpu *device, const cuseam_plugin_batch *batch, gather_share share, CUstream stream,
                            bool capturing) {
     launcher self = {.device = device, .stream = stream, .launches_without_list = capturing ? UINT64_MAX : 0};
     plan(&self, share, (batch->dst_places | batch->src_places) != 0);
-    const uint64_t piece_size = self.piece_size;
-    uint32_t count = 0;
-    for (const cuseam_copy_range *range = batch->ranges, *end = range + batch->count; range < end; range++) {
-        const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src), size = range->size;
-        if (size >= share.size_limit) continue;
-        for (uint64_t at = 0; at < size; at += piece_size) {
-            if (count == GATHER_INLINE_PIECES) {
-                CUSEAM_TRY(pass_group_on(&self, count, false));
-                count = 0;
-            }
-            self.group[count++] =
-                (gather_piece){dst + at, src + at, size - at < piece_size ? size - at : piece_size};
-        }
-    }
-    return pass_group_on(&self, count, true);
+    return share.count == batch->count && batch->max_size <= self.piece_size
+               ? pass_whole_ranges_on(&self, batch)
+               : cut_and_pass_on(&self, batch, share.size_limit);
 }

@@ -9,7 +9,7 @@
 
 typedef struct gather_piece {
     uint64_t dst, src;
-    uint64_t size; /* below 2^31 */
+    uint64_t size; /* below 2^31; if it is 0, the addresses may be anything */
 } gather_piece;
 
 enum {

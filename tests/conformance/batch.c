@@ -165,6 +165,11 @@ Test(batch, skips_empty_copies_whatever_their_pointers) {
             (cuseam_copy_range){cuseam_ptr_from_address(8), cuseam_ptr_from_address(0), 0};
         add(&self, 1, 1, 100);
         OK(submit(&self, stream));
+        for (uint64_t i = 0; i < 200; i++)
+            self.ranges[self.count++] =
+                (cuseam_copy_range){cuseam_ptr_from_address(i), cuseam_ptr_from_address(~i), 0};
+        add(&self, 20, 1, 100);
+        OK(submit(&self, stream));
         trial_end(&self, stream);
     }
 }

@@ -21,7 +21,16 @@ static void keep_warning(cuseam_log_level level, const char *message, void *user
     (void)snprintf(warning, sizeof warning, "%s", message);
 }
 
+static void *stay_idle(void *unused) {
+    for (;;) pause();
+    return unused;
+}
+
 static void use_driver(const char *version) {
+    /* ThreadSanitizer starts a thread of its own along with the first, which would be counted as staging's.
+     */
+    pthread_t idle;
+    cr_assert_eq(pthread_create(&idle, NULL, stay_idle, NULL), 0);
     test_use_fake(version, "");
     fake = test_fake();
 }

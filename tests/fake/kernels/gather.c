@@ -17,5 +17,6 @@ FAKE_KERNEL(cuseam_gather, 8, 4, 4, GATHER_INLINE_PIECES * sizeof(gather_piece))
     const gather_piece *pieces =
         list ? fake_memory(launch, list, count * sizeof *pieces) : launch->arguments[3];
     for (uint32_t i = 0; pieces && i < count; i++)
-        if (!fake_copy(launch, pieces[i].dst, pieces[i].src, (uint32_t)pieces[i].size)) return;
+        if (pieces[i].size && !fake_copy(launch, pieces[i].dst, pieces[i].src, (uint32_t)pieces[i].size))
+            return;
 }
