@@ -1,5 +1,6 @@
 /* What hiprtc and MTRTC have in common: both are clang, bring their own headers and give only machine code.
-   The vendor's header defines rtc_compiles_for before it includes this. vendor_cuda.h explains each name. */
+   The vendor's header defines rtc_compiles_for and rtc_knows before it includes this. vendor_cuda.h explains
+   each name. */
 #ifndef COMPILE_VENDOR_CLANG_H
 #define COMPILE_VENDOR_CLANG_H
 
@@ -53,6 +54,10 @@ static inline bool rtc_driver_takes(uint32_t version, uint32_t driver_version, c
 }
 
 static inline compiler_fit rtc_judge(uint32_t version, const compile_goal *goal, seam_text *why) {
+    if (goal->arch && !rtc_knows(version, goal->arch)) {
+        seam_text_printf(why, "it does not know %s", goal->arch);
+        return FIT_NONE;
+    }
     if (rtc_driver_takes(version, goal->driver_version, goal->format)) return FIT_FULL;
     seam_text_printf(why, "it gives machine code, and no PTX");
     return FIT_NONE;

@@ -35,6 +35,20 @@ static inline bool rtc_compiles_for(const char *arch) {
            !arch[strspn(arch, "abcdefghijklmnopqrstuvwxyz0123456789:+-")];
 }
 
+/* hiprtc 5.2 corrupts the heap when it is given a target that it does not know. */
+static inline bool rtc_knows(uint32_t version, const char *arch) {
+    static const char plain[] = " 701 702 801 802 803 805 810 900 902 904 906 908 909 90a 90c 1010 1011 1012 "
+                                "1013 1030 1031 1032 1033 1034 1035 1036 ";
+    static const char features[] = " :xnack+ :xnack- :sramecc+ :sramecc- :sramecc+:xnack+ :sramecc+:xnack- "
+                                   ":sramecc-:xnack+ :sramecc-:xnack- ";
+    const char *number = arch + strlen("gfx"), *suffix = number + strcspn(number, ":");
+    char name[72], feature[72];
+    (void)snprintf(name, sizeof name, " %.*s ", (int)(suffix - number), number);
+    (void)snprintf(feature, sizeof feature, " %s ", suffix);
+    if (version >= 5030) return true;
+    return *suffix ? strstr(" 906 908 90a ", name) && strstr(features, feature) : strstr(plain, name) != NULL;
+}
+
 #include "compile/vendor_clang.h"
 
 #endif

@@ -26,6 +26,11 @@ static inline bool rtc_compiles_for(const char *arch) {
     return digits >= 2 && digits <= 4 && !arch[3 + digits];
 }
 
+static inline bool rtc_knows(uint32_t version, const char *arch) {
+    (void)version;
+    return rtc_compiles_for(arch);
+}
+
 #include "compile/vendor_clang.h"
 
 #endif
