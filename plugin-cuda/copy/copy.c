@@ -78,12 +78,12 @@ static cuseam_status fill(gpu *device, OpaqueCUdeviceptr dst, uint32_t value, ui
    costs next to nothing for each further copy. On the device it is as fast at any size. */
 enum {
     BUS_SIZE_LIMIT = 256 << 10,
-    HOST_TO_HOST_SIZE_LIMIT = 32 << 10,
+    HOST_TO_HOST_SIZE_LIMIT = 16 << 10,
     BUS_LEAST_COUNT = 16, /* twice that if the driver is needed as well */
     /* The driver makes single copies from host to host on the processor, which is quickest for so little. */
-    PROCESSOR_SIZE_LIMIT_OF_ONE = 64 << 10,
-    PROCESSOR_SIZE_LIMIT_OF_TWO = 8 << 10,
-    SKEWED_LEAST_SIZE = 1 << 20 /* the driver is slower where the two ends are not aligned alike */
+    PROCESSOR_MOST_COUNT = 4,
+    PROCESSOR_SIZE_LIMIT = 32 << 10, /* for one copy; it falls with the square of the count */
+    SKEWED_LEAST_SIZE = 1 << 20      /* the driver is slower where the two ends are not aligned alike */
 };
 
 static bool is_host_to_host(const cuseam_plugin_batch *batch) {
@@ -92,9 +92,8 @@ static bool is_host_to_host(const cuseam_plugin_batch *batch) {
 
 static bool suits_single_copies(const cuseam_plugin_batch *batch) {
     const cuseam_copy_range *only = batch->ranges;
-    if (is_host_to_host(batch) && batch->count <= 2)
-        return batch->total_size <
-               (batch->count == 1 ? PROCESSOR_SIZE_LIMIT_OF_ONE : PROCESSOR_SIZE_LIMIT_OF_TWO);
+    if (is_host_to_host(batch) && batch->count <= PROCESSOR_MOST_COUNT)
+        return batch->total_size * batch->count * batch->count < PROCESSOR_SIZE_LIMIT;
     if (batch->count > 1) return false;
     const bool skewed = (SEAM_BITS(only->dst) ^ SEAM_BITS(only->src)) % 16 != 0;
     return batch->dst_places || batch->src_places || !skewed || only->size < SKEWED_LEAST_SIZE;

@@ -14,6 +14,7 @@ enum {
     MOST_FLIGHTS = 8,
     THREADS_THAT_FILL_THE_BUS = 8,
     DEFAULT_MOST_THREADS = 12,
+    LONG_UPLOAD_SIZE = 256 << 20,
     DRIVER_BYTES_PER_NS = 8
 };
 
@@ -171,7 +172,7 @@ static cuseam_status run(gpu *device, size_t index, const transfer *job) {
     /* With enough threads on a long transfer, plain stores do a little better. A download's reader is glad
        of them too. */
     chunks->bypass_cache = device->staging->threads < THREADS_THAT_FILL_THE_BUS ||
-                           (job->is_upload && chunk_count(job) <= chunks->length);
+                           (job->is_upload && job->size < LONG_UPLOAD_SIZE);
     chunks->first = atomic_load(&chunks->opened);
 
     pipeline self = {.cu = device->cu, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};

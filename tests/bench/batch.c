@@ -225,9 +225,9 @@ static void prepare(void) {
 /* The corners of all batches, and both sides of each limit at which the plugin changes its way. */
 static void measure_route(int from, int to, bool unaligned) {
     static const uint64_t shapes[][2] = {
-        {1, 1},          {1, 64 * KIB}, {1, MIB},         {1, 64 * MIB}, {2, 1},          {2, 4 * KIB},
-        {2, 64 * MIB},   {4, 1},        {15, 4 * KIB},    {16, 1},       {16, 31 * KIB},  {16, 255 * KIB},
-        {16, 256 * KIB}, {169, 1},      {128, 255 * KIB}, {32, MIB},     {1000, 3 * KIB},
+        {1, 1},          {1, 32 * KIB},   {1, MIB}, {1, 64 * MIB},    {2, 1},    {2, 4 * KIB},
+        {2, 64 * MIB},   {4, 1},          {5, 1},   {15, 4 * KIB},    {16, 1},   {16, 15 * KIB},
+        {16, 255 * KIB}, {16, 256 * KIB}, {169, 1}, {128, 255 * KIB}, {32, MIB}, {1000, 3 * KIB},
     };
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         measure((shape){shapes[i][0], shapes[i][1], from, to, unaligned, 0, false, false}, false);

@@ -121,20 +121,20 @@ Test(staging, threads_outnumber_the_rings) {
     }
 }
 
-/* The fill that each blocked stream holds would spoil an upload that overtook it. */
+/* The fill on the last blocked stream would spoil an upload that overtook it. */
 Test(staging, transfers_behind_blocked_streams_keep_their_order_and_hold_up_no_other) {
-    enum { BLOCKED = 3 };
+    enum { DOWNLOADS = 3, BLOCKED = 4 };
+    static const size_t sizes[BLOCKED] = {4 * KIB, 64 * KIB, 4 * MIB, 4 * MIB};
     test_require(CUSEAM_FEATURE_TIMELINES);
     const OpaqueCUstream running = new_stream();
     trip large = trip_begin(6 * MIB, 1, running), small = trip_begin(4 * KIB, 3, running), held[BLOCKED];
     cuseam_timeline *gates[BLOCKED];
-    for (int i = 0; i < BLOCKED; i++) held[i] = trip_begin(i ? 4 * MIB : 4 * KIB, 10 + 2 * i, new_stream());
-    OK(go_up(&held[0]));
-    OK(go_up(&held[1]));
+    for (int i = 0; i < BLOCKED; i++) held[i] = trip_begin(sizes[i], 10 + 2 * i, new_stream());
+    for (int i = 0; i < DOWNLOADS; i++) OK(go_up(&held[i]));
     for (int i = 0; i < BLOCKED; i++) gates[i] = block_stream(held[i].stream);
-    OK(cuseam_fill(device, held[2].memory, 0xC3, 1, held[2].size, held[2].stream));
+    OK(cuseam_fill(device, held[DOWNLOADS].memory, 0xC3, 1, held[DOWNLOADS].size, held[DOWNLOADS].stream));
     for (int i = 0; i < BLOCKED; i++)
-        OK(seam_thread_start(&held[i].thread, i < 2 ? go_down_only : go_up_and_down, &held[i]));
+        OK(seam_thread_start(&held[i].thread, i < DOWNLOADS ? go_down_only : go_up_and_down, &held[i]));
     seam_sleep_ns(50000000);
 
     go_up_and_down(&large);
