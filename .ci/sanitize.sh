@@ -24,14 +24,14 @@ run_reporting_to() {
         TSAN_OPTIONS=$options:die_after_fork=0:atexit_sleep_ms=0 run_ctest "${@:2}"
 }
 
-# run_sanitized PRESET: Criterion passes a test whose process makes a report as it exits, so the reports go
-# to files, and those decide.
+# run_sanitized PRESET [LEFT_OUT]: Criterion passes a test whose process makes a report as it exits, so the
+# reports go to files, and those decide.
 run_sanitized() {
     local reports=$build/$1/reports report status=0
     build_preset "$1"
     rm -rf "$reports"
     mkdir "$reports"
-    run_reporting_to "$reports/test" "$build/$1" --exclude-regex "$unsanitized|^vulkan\$" || status=1
+    run_reporting_to "$reports/test" "$build/$1" --exclude-regex "$unsanitized|^vulkan\$${2:+|$2}" || status=1
     run_reporting_to "$reports/vulkan" "$build/$1" --tests-regex '^vulkan$' --no-tests=ignore || status=1
     for report in "$reports"/*; do
         if [[ -f $report ]] && is_ours "$report"; then

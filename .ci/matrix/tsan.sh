@@ -3,4 +3,5 @@
 # shellcheck source=.ci/sanitize.sh
 source "$(dirname "$0")/../sanitize.sh"
 
-run_sanitized tsan
+# Conformance is slow here, so it runs on the host and on one driver that defers its work to threads.
+run_sanitized tsan '^(cli|conformance-(cuda-12\.0|cuda-13\.0|second-gpu|modest))$'
