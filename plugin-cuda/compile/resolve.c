@@ -61,8 +61,8 @@ static cuseam_status own(resolver *self, char *text, const char **kept) {
 void append_quoted(seam_text *out, const char *text) {
     seam_text_append(out, "\"", 1);
     for (; *text; text++) {
-        if (*text == '"' || *text == '\\') seam_text_append(out, "\\", 1);
-        seam_text_append(out, (unsigned char)*text < ' ' ? "?" : text, 1);
+        if (*text == '\\') seam_text_append(out, "\\", 1);
+        seam_text_append(out, (unsigned char)*text < ' ' || *text == '"' ? "?" : text, 1);
     }
     seam_text_append(out, "\"", 1);
 }

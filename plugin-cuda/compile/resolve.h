@@ -45,7 +45,7 @@ void resolver_free(resolver *self);
 /* Gives the index of the header's unit, or NO_UNIT. For a query that only asks, any other index means yes. */
 cuseam_status resolver_find(resolver *self, const header_query *query, size_t *index);
 
-/* Appends `text` as a C string literal. */
+/* Appends `text` as a C string literal. Quotes become "?": NVRTC does not escape them in line information. */
 void append_quoted(seam_text *out, const char *text);
 
 #endif

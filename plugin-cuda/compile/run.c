@@ -80,8 +80,8 @@ static cuseam_status attempt(job *work, const seam_names *version, int *result) 
     const cuseam_source *source = work->request->source;
     const char *const *texts = (const char *const *)version->items;
     const char *const *names = (const char *const *)work->files->names.items;
-    /* The log has the true name from #line. One that begins with a dash would be taken for an option. */
-    const char *name = source->name[0] == '-' ? "source.cu" : source->name;
+    /* The log has the true name from #line. NVRTC takes a dash for an option, and escapes nothing. */
+    const char *name = source->name[0] == '-' || strpbrk(source->name, "\"\n") ? "source.cu" : source->name;
     drop_attempt(work);
     CUSEAM_TRY(check(
         work,

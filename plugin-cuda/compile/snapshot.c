@@ -87,6 +87,8 @@ static cuseam_status append_include(snapshot *self, const unit *from, const ment
 /* Lets __has_include(MACRO) see a header, under the name that the macro has for it. */
 static cuseam_status add_marker(snapshot *self, const unit *from, const mention *found) {
     size_t index;
+    /* Most strings are no file's name, and each that is looked for costs every hit a check. */
+    if (found->opening == '"' && !memchr(found->name, '.', found->name_length)) return CUSEAM_OK;
     CUSEAM_TRY(find(self, from, found, &index));
     if (index == NO_UNIT) return CUSEAM_OK;
     char name[LONGEST_NAME];

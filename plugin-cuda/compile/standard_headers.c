@@ -197,6 +197,14 @@ static const char string_h[] = ONCE
 static const char time_h[] = ONCE
     "namespace std { using ::clock_t; using ::clock; }\n";
 
+static const char algorithm[] = ONCE
+    "namespace std {\n"
+    "template <class T> __device__ constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }\n"
+    "template <class T> __device__ constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }\n"
+    "template <class T> __device__ constexpr const T &clamp(const T &a, const T &low, const T &high) {\n"
+    "  return a < low ? low : high < a ? high : a; }\n"
+    "}\n";
+
 /* The name is a macro so that cuda/std's hundreds of headers are read only by a compile that gets here. */
 #define FROM_CUDA_STD(name) {name, ONCE                                                                      \
     "#undef __CUSEAM_HEADER\n"                                                                               \
@@ -219,6 +227,7 @@ const builtin_header standard_headers[] = {
     C_HEADER("stdlib", stdlib_h),
     C_HEADER("string", string_h),
     C_HEADER("time", time_h),
+    {"algorithm", algorithm},
     {"cuseam/narrow_integers.h", narrow_integers_h},
     /* All that device code can use of these is part of the language, or built in. */
     C_HEADER("stdalign", ""),

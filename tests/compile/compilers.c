@@ -229,8 +229,10 @@ Test(compilers, that_change_or_whose_headers_change_make_the_cache_miss) {
     copy_compiler();
     FAILS(CUSEAM_ERROR_COMPILE, "nvidia-cuda-runtime", compile(source));
     write_text("copy/sdk/include/cuda_fp16.h", "#define VALUE 70001\n");
+    sleep(3); /* old enough for its stamp to stand in for its contents */
     restart();
     GIVES(70001, MISS, source);
+    GIVES(70001, HIT, source);
     write_text("copy/sdk/include/cuda_fp16.h", "#define VALUE 70002\n");
     GIVES(70002, MISS, source);
     GIVES(70002, HIT, source);

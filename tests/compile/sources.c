@@ -47,6 +47,9 @@ Test(sources, may_sit_in_folders_with_any_name) {
         write_text(text_of("%s/near.h", names[i]), "#include <far.h>\n");
         write_text(text_of("%s/far.h", folder), "#define VALUE 70001\n");
         GIVES(70001, MISS, SOURCE(.path = path, FOLDERS(folder)));
+        target.format = CUSEAM_CODE_MACHINE;
+        GIVES(ELF, MISS, SOURCE(.path = path, FOLDERS(folder), OPTIONS("-lineinfo")));
+        target.format = CUSEAM_CODE_PTX;
     }
 }
 

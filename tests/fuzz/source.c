@@ -14,6 +14,10 @@ static void scan(const seam_text *decoded) {
         assert(done <= found.begin && found.begin < found.end && found.end <= text + decoded->size);
         assert(found.begin <= found.name && found.name + found.name_length <= found.end);
     }
+    seam_text outline = {0};
+    scan_outline(text, &outline);
+    assert(outline.size <= decoded->size);
+    free(outline.data);
     free(text);
 }
 
