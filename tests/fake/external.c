@@ -7,6 +7,7 @@ enum { MAX_LEVELS = 18 };
 typedef struct external {
     object object;
     pages *pages;
+    bool is_dedicated;
 } external;
 
 typedef struct level {
@@ -70,6 +71,7 @@ CUresult cu_external_import(CUexternalMemory *handle, const CUDA_EXTERNAL_MEMORY
     }
     take_over(OS_HANDLE_OF(description));
     imported->pages = opened;
+    imported->is_dedicated = description->flags == CUDA_EXTERNAL_MEMORY_DEDICATED;
     *handle = (CUexternalMemory)imported;
     return CUDA_SUCCESS;
 }
@@ -95,6 +97,7 @@ static void drop_buffer(object *dropped) {
 CUresult cu_external_map_buffer(CUdeviceptr *address, CUexternalMemory handle,
                                 const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *description) {
     REQUIRE(external, found, external, handle);
+    if (found->is_dedicated && description->offset) return CUDA_ERROR_INVALID_VALUE;
     if (description->flags || !fits(found->pages, description->offset, description->size))
         return CUDA_ERROR_INVALID_VALUE;
     range *buffer = range_create(RANGE_EXTERNAL, 0, description->size, context_current(), drop_buffer);
@@ -155,6 +158,7 @@ CUresult cu_external_map_image(CUmipmappedArray *result_handle, CUexternalMemory
                                const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC *description) {
     REQUIRE(external, found, external, handle);
     const CUDA_ARRAY3D_DESCRIPTOR *format = &description->arrayDesc;
+    if (found->is_dedicated && description->offset) return CUDA_ERROR_INVALID_VALUE;
     if (description->numLevels - 1 >= MAX_LEVELS || format->Width - 1 >= 131072 || format->Height > 65536 ||
         format->Depth > 16384)
         return CUDA_ERROR_INVALID_VALUE;
