@@ -81,13 +81,11 @@ bool fake_is_hidden(const char *name, int version);
 
 /* objects.c: a handle is the address of its object, and is looked up before it is followed. */
 
-#define FAKE_KINDS(X)                                                                                        \
-    X(context)                                                                                               \
-    X(memory)                                                                                                \
-    X(block)                                                                                                 \
-    X(reservation)                                                                                           \
-    X(stream) X(event) X(graph) X(module) X(external) X(image) X(view) X(semaphore) X(function) X(level)     \
-        X(graph_template)
+/* clang-format off */
+#define FAKE_KINDS(X) \
+    X(context) X(memory) X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) \
+    X(view) X(semaphore) X(function) X(level) X(graph_template)
+/* clang-format on */
 
 #define X(name) KIND_##name,
 typedef enum kind { FAKE_KINDS(X) KIND_COUNT } kind;
