@@ -1,5 +1,7 @@
 /* What the fake needs of the OS and the product does not. */
 #include "base/os/win32/system.h"
+
+#define CONTEXT FAKE_CONTEXT /* both headers have that name */
 #include "driver.h"
 
 /* A view cannot replace a reservation. Windows allocates from both ends of the address space, so addresses

@@ -1,6 +1,5 @@
 #include "kit.h"
 
-#include "base/os/shared_memory.h"
 #include "base/os/thread.h"
 
 const char *scratch(const char *relative) {
@@ -21,11 +20,4 @@ const wchar_t *wide_path(const char *path) {
 
 void copy_file(const char *from, const char *to) {
     cr_assert(CopyFileW(wide_path(from), wide_path(to), TRUE), "error %lu", GetLastError());
-}
-
-/* Wine's GetProcessHandleCount always gives 0. */
-int count_handles(void) {
-    int count = 0;
-    for (cuseam_os_handle handle = 4; handle < 4096; handle += 4) count += seam_handle_is_open(handle);
-    return count;
 }

@@ -19,6 +19,5 @@ const char *scratch(const char *relative);
 const wchar_t *wide_path(const char *path);
 
 void copy_file(const char *from, const char *to);
-int count_handles(void);
 
 #endif

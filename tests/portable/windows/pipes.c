@@ -2,6 +2,7 @@
 #include "base/os/win32/access.h"
 #include "conformance/channel_pair.h"
 #include "kit.h"
+#include "open_handles.h"
 
 #include <aclapi.h>
 
@@ -41,15 +42,15 @@ static HANDLE create_pipe(const char *name, DWORD flags, SECURITY_ATTRIBUTES *ac
 
 Test(pipes, no_handle_stays_open_whatever_becomes_of_a_message) {
     release(with_handles()); /* starts the device's thread */
-    const int before = count_handles();
+    const unsigned before = test_open_handles();
     const cuseam_message message = with_handles();
     cuseam_message memory_only = {.struct_size = sizeof memory_only, .memory = message.memory};
     const channel_pair pair = connect_pair();
     release(pass_over(pair, message));
 
-    int queued = 0;
+    unsigned queued = 0;
     while (cuseam_channel_send(device, pair.near_end, &memory_only, 0) == CUSEAM_OK) queued++;
-    cr_assert(queued > 0 && count_handles() > before + queued);
+    cr_assert(queued > 0 && test_open_handles() > before + queued);
     FAILS(CUSEAM_ERROR_TIMEOUT, "full", cuseam_channel_send(device, pair.near_end, &memory_only, MOMENT));
     OK(cuseam_channel_destroy(device, pair.far_end));
     FAILS(CUSEAM_ERROR_PEER_LOST, "closed", cuseam_channel_send(device, pair.near_end, &memory_only, 0));
@@ -63,7 +64,7 @@ Test(pipes, no_handle_stays_open_whatever_becomes_of_a_message) {
     OK(cuseam_listener_destroy(device, listener));
     OK(cuseam_channel_destroy(device, never_accepted));
     release(message);
-    cr_assert_eq(count_handles(), before);
+    cr_assert_eq(test_open_handles(), before);
 }
 
 static DWORD WINAPI send_until_lost(void *channel) {
@@ -78,7 +79,7 @@ static DWORD WINAPI send_until_lost(void *channel) {
 
 Test(pipes, a_close_that_races_with_sends_leaks_no_handle) {
     release(with_handles());
-    const int before = count_handles();
+    const unsigned before = test_open_handles();
     for (int round = 0; round < 20; round++) {
         cuseam_message first = empty;
         const channel_pair pair = connect_pair();
@@ -89,7 +90,7 @@ Test(pipes, a_close_that_races_with_sends_leaks_no_handle) {
         OK(cuseam_channel_destroy(device, pair.near_end));
         release(first);
     }
-    cr_assert_eq(count_handles(), before);
+    cr_assert_eq(test_open_handles(), before);
 }
 
 Test(pipes, an_address_is_taken_by_a_listener_but_not_by_its_channels) {

@@ -43,8 +43,10 @@ void seam_shared_memory_unmap(void *address, uint64_t size) {
     UnmapViewOfFile(address);
 }
 
-/* Negative values stand for this process or thread, and Windows ignores a handle's upper half. */
+/* Negative values stand for this process or thread, and Windows ignores a handle's upper half and lowest
+ * bits. */
 bool seam_handle_is_open(cuseam_os_handle handle) {
     DWORD flags;
-    return handle > 0 && handle <= INT32_MAX && GetHandleInformation(seam_to_handle(handle), &flags);
+    return handle > 0 && handle <= INT32_MAX && handle % 4 == 0 &&
+           GetHandleInformation(seam_to_handle(handle), &flags);
 }
