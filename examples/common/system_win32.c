@@ -4,8 +4,8 @@
 #include <string.h>
 #include <windows.h>
 
-static bool program_path(char path[EXAMPLE_PATH_SIZE]) {
-    const DWORD length = GetModuleFileNameA(NULL, path, EXAMPLE_PATH_SIZE);
+static bool program_path(wchar_t path[EXAMPLE_PATH_SIZE]) {
+    const DWORD length = GetModuleFileNameW(NULL, path, EXAMPLE_PATH_SIZE);
     return length > 0 && length < EXAMPLE_PATH_SIZE;
 }
 
@@ -29,16 +29,18 @@ static char *append_quoted(char *end, const char *argument) {
 }
 
 bool example_start_self(const char *const *arguments, example_process *process) {
-    char path[EXAMPLE_PATH_SIZE], line[32768], *end = line;
+    wchar_t path[EXAMPLE_PATH_SIZE], wide_line[32768];
+    char line[ARRAYSIZE(wide_line)], *end = line;
     for (; *arguments && 2 * strlen(*arguments) + 4 < (size_t)(line + sizeof line - end); arguments++)
         end = append_quoted(end, *arguments);
     *end = '\0';
-    STARTUPINFOA startup = {.cb = sizeof startup};
+    STARTUPINFOW startup = {.cb = sizeof startup};
     PROCESS_INFORMATION started;
     (void)fflush(NULL);
     if (*arguments) SetLastError(ERROR_BUFFER_OVERFLOW);
     if (*arguments || !program_path(path) ||
-        !CreateProcessA(path, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started)) {
+        !MultiByteToWideChar(CP_ACP, 0, line, -1, wide_line, ARRAYSIZE(wide_line)) ||
+        !CreateProcessW(path, wide_line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started)) {
         (void)fprintf(stderr, "cannot start a second process: error %lu\n", GetLastError());
         return false;
     }
@@ -56,7 +58,10 @@ bool example_wait(example_process process) {
 }
 
 bool example_path_beside_program(const char *relative, char path[EXAMPLE_PATH_SIZE]) {
-    if (!program_path(path)) return false;
+    wchar_t wide[EXAMPLE_PATH_SIZE];
+    if (!program_path(wide) ||
+        !WideCharToMultiByte(CP_UTF8, 0, wide, -1, path, EXAMPLE_PATH_SIZE, NULL, NULL))
+        return false;
     char *name = strrchr(path, '\\') + 1;
     const size_t room = (size_t)(path + EXAMPLE_PATH_SIZE - name);
     return (size_t)snprintf(name, room, "%s", relative) < room;

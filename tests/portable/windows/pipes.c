@@ -22,6 +22,13 @@ static void release(cuseam_message message) {
     OK(cuseam_free(device, message.memory));
 }
 
+/* The device keeps a thread from its first timeline on, and Windows a folder from the first named object. */
+static unsigned handles_once_warm(void) {
+    release(with_handles());
+    CloseHandle(CreateEventA(NULL, FALSE, FALSE, own_address()));
+    return test_open_handles();
+}
+
 static HANDLE open_pipe(const char *name, DWORD flags) {
     HANDLE pipe = CreateFileA(name, GENERIC_READ | GENERIC_WRITE, 0, NULL, OPEN_EXISTING, flags, NULL);
     cr_assert(pipe != INVALID_HANDLE_VALUE, "error %lu", GetLastError());
@@ -41,8 +48,7 @@ static HANDLE create_pipe(const char *name, DWORD flags, SECURITY_ATTRIBUTES *ac
 }
 
 Test(pipes, no_handle_stays_open_whatever_becomes_of_a_message) {
-    release(with_handles()); /* starts the device's thread */
-    const unsigned before = test_open_handles();
+    const unsigned before = handles_once_warm();
     const cuseam_message message = with_handles();
     cuseam_message memory_only = {.struct_size = sizeof memory_only, .memory = message.memory};
     const channel_pair pair = connect_pair();
@@ -64,7 +70,7 @@ Test(pipes, no_handle_stays_open_whatever_becomes_of_a_message) {
     OK(cuseam_listener_destroy(device, listener));
     OK(cuseam_channel_destroy(device, never_accepted));
     release(message);
-    cr_assert_eq(test_open_handles(), before);
+    cr_assert_eq(test_open_handles(), before, "%u, not %u", test_open_handles(), before);
 }
 
 static DWORD WINAPI send_until_lost(void *channel) {
@@ -78,8 +84,7 @@ static DWORD WINAPI send_until_lost(void *channel) {
 }
 
 Test(pipes, a_close_that_races_with_sends_leaks_no_handle) {
-    release(with_handles());
-    const unsigned before = test_open_handles();
+    const unsigned before = handles_once_warm();
     for (int round = 0; round < 20; round++) {
         cuseam_message first = empty;
         const channel_pair pair = connect_pair();
@@ -90,7 +95,7 @@ Test(pipes, a_close_that_races_with_sends_leaks_no_handle) {
         OK(cuseam_channel_destroy(device, pair.near_end));
         release(first);
     }
-    cr_assert_eq(test_open_handles(), before);
+    cr_assert_eq(test_open_handles(), before, "%u, not %u", test_open_handles(), before);
 }
 
 Test(pipes, an_address_is_taken_by_a_listener_but_not_by_its_channels) {

@@ -100,13 +100,15 @@ cuseam_status seam_socket_wrap(HANDLE pipe, seam_socket **connection) {
 
 cuseam_status seam_socket_adopt(cuseam_os_handle handle, seam_socket **connection) {
     HANDLE theirs = seam_to_handle(handle);
-    ULONG own_id, peer_id = 0;
+    ULONG own_id, peer_id;
     *connection = NULL;
     if (!seam_pipe_is_usable(theirs))
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT,
                          "the handle is not a named pipe with FILE_FLAG_OVERLAPPED, PIPE_WAIT and "
                          "PIPE_READMODE_MESSAGE");
-    if (!query_ends(theirs, &own_id, &peer_id) || peer_id == 0)
+    const bool listens =
+        !PeekNamedPipe(theirs, NULL, 0, NULL, NULL, NULL) && GetLastError() == ERROR_BAD_PIPE;
+    if (listens || !query_ends(theirs, &own_id, &peer_id))
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "the pipe is not connected");
     if (own_id != GetCurrentProcessId())
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT,
