@@ -11,19 +11,20 @@ static uint32_t size_of(const void *theirs) {
     return size;
 }
 
-cuseam_status seam_struct_check(const void *theirs, size_t minimum, const char *type) {
+/* No release's struct has a size that its alignment does not divide, and one could cut a pointer in two. */
+cuseam_status seam_struct_check(const void *theirs, size_t minimum, size_t alignment, const char *type) {
     if (!theirs) return SEAM_INVALID("the %s is null", type);
     const uint32_t size = size_of(theirs);
-    if (size < minimum || size > MAX_STRUCT_SIZE || size % sizeof(uint32_t) != 0)
+    if (size < minimum || size > MAX_STRUCT_SIZE || size % alignment != 0)
         return SEAM_INVALID("%s.struct_size is %" PRIu32 "; set it to sizeof(%s)", type, size, type);
     return CUSEAM_OK;
 }
 
-cuseam_status seam_struct_read(void *ours, size_t size, const void *theirs, size_t minimum,
+cuseam_status seam_struct_read(void *ours, size_t size, const void *theirs, size_t minimum, size_t alignment,
                                const char *type) {
     memset(ours, 0, size);
     if (theirs) {
-        CUSEAM_TRY(seam_struct_check(theirs, minimum, type));
+        CUSEAM_TRY(seam_struct_check(theirs, minimum, alignment, type));
         const size_t their_size = size_of(theirs);
         for (size_t at = size; at < their_size; at++)
             if (((const unsigned char *)theirs)[at])

@@ -21,8 +21,9 @@
         memset(pointer, 0, sizeof *(pointer)); /* NOLINT(bugprone-sizeof-expression) */                      \
     } while (0)
 
-cuseam_status seam_struct_check(const void *theirs, size_t minimum, const char *type);
-cuseam_status seam_struct_read(void *ours, size_t size, const void *theirs, size_t minimum, const char *type);
+cuseam_status seam_struct_check(const void *theirs, size_t minimum, size_t alignment, const char *type);
+cuseam_status seam_struct_read(void *ours, size_t size, const void *theirs, size_t minimum, size_t alignment,
+                               const char *type);
 void seam_struct_write(void *theirs, const void *ours, size_t size);
 
 #define SEAM_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
@@ -30,10 +31,10 @@ void seam_struct_write(void *theirs, const void *ours, size_t size);
 /* Copies the caller's struct, of any age, to `ours`; null gives all zero. It must reach through `field`,
    the last one without a default. */
 #define SEAM_STRUCT_READ(type, field, ours, theirs)                                                          \
-    seam_struct_read(ours, sizeof(type), theirs, SEAM_SIZE_THROUGH(type, field), #type)
+    seam_struct_read(ours, sizeof(type), theirs, SEAM_SIZE_THROUGH(type, field), _Alignof(type), #type)
 /* Checks an output struct before the work. It must reach through `field`. */
 #define SEAM_STRUCT_CHECK(type, field, theirs)                                                               \
-    seam_struct_check(theirs, SEAM_SIZE_THROUGH(type, field), #type)
+    seam_struct_check(theirs, SEAM_SIZE_THROUGH(type, field), _Alignof(type), #type)
 /* Fills a checked output struct, as far as the caller knows it. */
 #define SEAM_STRUCT_WRITE(theirs, ours) seam_struct_write(theirs, ours, sizeof *(ours))
 

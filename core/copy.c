@@ -11,15 +11,22 @@ static bool overlaps(uint64_t dst, uint64_t src, uint64_t size) {
     return dst - src < size || src - dst < size;
 }
 
-/* Checks the stream and one range. The device's own memory takes one read section and no plugin call. */
-static inline cuseam_status check_range(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
-                                        const char *what, OpaqueCUstream stream, seam_stream **found) {
+/* Checks the stream and one range, and `host` too if it is in memory that the device pinned. The device's own
+ * memory takes one read section and no plugin call. */
+static inline cuseam_status check_range(cuseam_device *device, OpaqueCUdeviceptr pointer, const void *host,
+                                        uint64_t size, const char *what, OpaqueCUstream stream,
+                                        seam_stream **found) {
+    const OpaqueCUdeviceptr other_end = cuseam_ptr_from_address((uintptr_t)host);
     seam_reader *reader = seam_registry_read(&device->registry);
     *found = seam_stream_find(device, stream);
-    const bool fine = size == 0 || seam_memory_owned(device, pointer, size);
+    const bool fine = seam_memory_owned(device, pointer, size);
+    const seam_span *pinned = host ? seam_registry_find_span(&device->registry, SEAM_BITS(other_end)) : NULL;
+    const bool host_is_fine = !pinned || seam_span_reaches(pinned, other_end, size);
     seam_registry_read_end(reader);
     if (!*found) return CUSEAM_ERROR_INVALID_HANDLE;
-    return fine ? CUSEAM_OK : seam_memory_check(device, pointer, size, what, NULL);
+    if (size == 0) return CUSEAM_OK;
+    if (!fine) CUSEAM_TRY(seam_memory_check(device, pointer, size, what, NULL));
+    return host_is_fine ? CUSEAM_OK : seam_memory_check(device, other_end, size, "host memory", NULL);
 }
 
 /* A graph would use the host pointer at each replay, long after the caller has it back. */
@@ -39,7 +46,7 @@ static cuseam_status check_captured_host(cuseam_device *device, const void *host
 static inline cuseam_status check_transfer(cuseam_device *device, OpaqueCUdeviceptr pointer, const void *host,
                                            uint64_t size, const char *what, OpaqueCUstream stream) {
     seam_stream *found;
-    CUSEAM_TRY(check_range(device, pointer, size, what, stream, &found));
+    CUSEAM_TRY(check_range(device, pointer, host, size, what, stream, &found));
     if (size == 0) return CUSEAM_OK;
     if (!host) return SEAM_INVALID("the host pointer of a transfer of %" PRIu64 " bytes is null", size);
     return seam_stream_may_be_captured(device, found) ? check_captured_host(device, host, size, stream)
@@ -87,7 +94,7 @@ cuseam_status cuseam_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint32_t
     if ((uint64_t)value >> (8 * value_size))
         return SEAM_INVALID("cuseam_fill: the value 0x%" PRIx32 " does not fit in value_size %" PRIu32, value,
                             value_size);
-    CUSEAM_TRY(check_range(device, dst, size, "destination", stream, &found));
+    CUSEAM_TRY(check_range(device, dst, NULL, size, "destination", stream, &found));
     if ((SEAM_BITS(dst) | size) % value_size != 0)
         return SEAM_INVALID("cuseam_fill: the address 0x%" PRIx64 " and the size %" PRIu64
                             " must be multiples of value_size %" PRIu32,

@@ -7,10 +7,9 @@
 enum { CLOSED_DEVICES_KEPT = 16 };
 
 static cuseam_status report_loss(const cuseam_device *device) {
-    return SEAM_FAIL(
-        CUSEAM_ERROR_DEVICE_LOST,
-        "device %s is lost: close it, and restart the process if it does not open again. First cause: %s",
-        device->info.selector, device->first_cause);
+    return SEAM_FAIL(CUSEAM_ERROR_DEVICE_LOST,
+                     "device %s is lost: close it and restart the process. First cause: %s",
+                     device->info.selector, device->first_cause);
 }
 
 cuseam_status seam_device_refuse(cuseam_device *device, const char *call) {
@@ -145,6 +144,7 @@ static void finish_work(cuseam_device *device, seam_outcome *outcome) {
     for (seam_object *object = device->registry.roots; object; object = object->next)
         if (object->kind->interrupt) object->kind->interrupt(device, object);
     seam_clean_up_step(device, "queued work", seam_device_wait_idle(device), outcome);
+    seam_host_calls_wait(device);
 }
 
 cuseam_status cuseam_device_close(cuseam_device *device) {

@@ -69,16 +69,20 @@ static cuseam_status open_named(cuseam_instance *instance, const char *text, con
 
 static cuseam_status open_uuid(cuseam_instance *instance, const cuseam_uuid *uuid, cuseam_device **device) {
     CUSEAM_TRY(seam_plugins_find(instance));
+    seam_outcome silent = {0}; /* a GPU that does not answer hides no other */
     const char *obstacle = "`cuseam info` lists the devices";
     for (seam_plugin *plugin = NULL; (plugin = next_plugin(instance, plugin)) != NULL;) {
         CUSEAM_TRY(seam_plugin_start(instance, plugin));
         if (plugin->reason && plugin->loaded) obstacle = plugin->reason;
         for (uint32_t index = 0; index < plugin->driver.device_count; index++) {
             cuseam_device_info info;
-            CUSEAM_TRY(seam_plugin_describe(plugin, index, &info));
-            if (seam_uuid_matches(uuid, &info.uuid)) return seam_device_open(instance, plugin, index, device);
+            const cuseam_status status = seam_plugin_describe(plugin, index, &info);
+            seam_outcome_add(&silent, status);
+            if (status == CUSEAM_OK && seam_uuid_matches(uuid, &info.uuid))
+                return seam_device_open(instance, plugin, index, device);
         }
     }
+    CUSEAM_TRY(seam_outcome_end(&silent));
     return SEAM_FAIL(CUSEAM_ERROR_NO_DEVICE, "no device has the UUID %s; %s", cuseam_uuid_format(*uuid).text,
                      obstacle);
 }

@@ -1,6 +1,11 @@
 #include "stream.h"
 #include "timeline_waits.h"
 
+typedef struct event_record {
+    seam_ordered ordered;
+    atomic_bool captured; /* its latest record by this device */
+} event_record;
+
 static cuseam_status release_event(cuseam_device *device, seam_object *object) {
     OpaqueCUevent event;
     SEAM_SET_BITS(event, object->bits);
@@ -20,7 +25,7 @@ cuseam_status cuseam_event_create(cuseam_device *device, const cuseam_event_opti
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_event_options, flags, &ours, options));
     CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_EVENT_NO_TIMING | CUSEAM_EVENT_BLOCKING,
                                 "cuseam_event_options.flags"));
-    seam_object *object = seam_object_new(&event_kind, sizeof(seam_ordered));
+    seam_object *object = seam_object_new(&event_kind, sizeof(event_record));
     if (!object) return CUSEAM_ERROR_OUT_OF_MEMORY;
     const cuseam_status status = SEAM_CALL(device, event_create, &ours, &made);
     return seam_object_keep(device, object, status, made.bytes, event->bytes);
@@ -31,7 +36,7 @@ cuseam_status cuseam_event_borrow(cuseam_device *device, OpaqueCUevent event) {
     if (seam_registry_get(&device->registry, &event_kind, SEAM_BITS(event))) return CUSEAM_OK;
     if (CUSEAM_IS_NULL(event)) return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "the event to borrow is null");
     CUSEAM_TRY(SEAM_CALL(device, event_borrow, event));
-    return seam_ordered_borrow(device, &event_kind, sizeof(seam_ordered), SEAM_BITS(event));
+    return seam_ordered_borrow(device, &event_kind, sizeof(event_record), SEAM_BITS(event));
 }
 
 cuseam_status cuseam_event_destroy(cuseam_device *device, OpaqueCUevent event) {
@@ -50,10 +55,18 @@ static inline bool find_pair(cuseam_device *device, OpaqueCUevent event, OpaqueC
 
 cuseam_status cuseam_event_record(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream) {
     seam_ordered *point, *queue;
+    bool captured = false;
     SEAM_ENTER(device);
     if (!find_pair(device, event, stream, &point, &queue)) return CUSEAM_ERROR_INVALID_HANDLE;
+    /* Only cuseam's own captures are asked about, so that a record on a borrowed stream stays one call. */
+    if (atomic_load_explicit(&device->captures, memory_order_relaxed))
+        CUSEAM_TRY(seam_stream_capturing(device, stream, &captured));
     if (seam_waits_any(point) || seam_waits_any(queue)) CUSEAM_TRY(seam_waits_replace(device, point, queue));
-    return SEAM_CALL(device, event_record, event, stream);
+    CUSEAM_TRY(SEAM_CALL(device, event_record, event, stream));
+    /* Its owner may record a borrowed event again without our knowing. */
+    atomic_store_explicit(&((event_record *)point)->captured, captured && !point->object.borrowed,
+                          memory_order_relaxed);
+    return CUSEAM_OK;
 }
 
 cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream) {
@@ -64,10 +77,21 @@ cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event
     return SEAM_CALL(device, event_wait_async, event, stream);
 }
 
+/* Asking the driver about an event that was recorded under capture would ruin that capture. */
+static cuseam_status get_uncaptured(cuseam_device *device, OpaqueCUevent event, seam_ordered **point) {
+    event_record *record = seam_object_get(device, &event_kind, SEAM_BITS(event));
+    if (!record) return CUSEAM_ERROR_INVALID_HANDLE;
+    *point = &record->ordered;
+    if (!atomic_load_explicit(&record->captured, memory_order_relaxed)) return CUSEAM_OK;
+    return SEAM_FAIL(CUSEAM_ERROR_INVALID_STATE,
+                     "the event was last recorded under capture, where it only orders streams; "
+                     "record it outside a capture to wait for it or to time it");
+}
+
 cuseam_status cuseam_event_sync(cuseam_device *device, OpaqueCUevent event) {
     SEAM_ENTER(device);
-    seam_ordered *point = seam_object_get(device, &event_kind, SEAM_BITS(event));
-    if (!point) return CUSEAM_ERROR_INVALID_HANDLE;
+    seam_ordered *point;
+    CUSEAM_TRY(get_uncaptured(device, event, &point));
     CUSEAM_TRY(SEAM_CALL(device, event_sync, event));
     return seam_waits_any(point) ? seam_waits_verdict(device, point) : CUSEAM_OK;
 }
@@ -76,8 +100,8 @@ cuseam_status cuseam_event_query(cuseam_device *device, OpaqueCUevent event, boo
     bool reached = false;
     SEAM_OUTPUT(done);
     SEAM_ENTER(device);
-    seam_ordered *point = seam_object_get(device, &event_kind, SEAM_BITS(event));
-    if (!point) return CUSEAM_ERROR_INVALID_HANDLE;
+    seam_ordered *point;
+    CUSEAM_TRY(get_uncaptured(device, event, &point));
     CUSEAM_TRY(SEAM_CALL(device, event_query, event, &reached));
     if (reached && seam_waits_any(point)) CUSEAM_TRY(seam_waits_verdict(device, point));
     *done = reached;

@@ -9,6 +9,7 @@ typedef struct seam_host_call {
     cuseam_host_function function;
     void *user;
     bool captured;
+    atomic_uint running;
     const seam_object *owner; /* if captured */
     struct seam_host_call *next, **link;
 } host_call;
@@ -18,26 +19,27 @@ static void unlist(host_call *call) {
     if (call->next) call->next->link = call->link;
 }
 
-static void free_call(host_call *call) {
-    seam_waits_drop(call->device, &call->ordered);
-    free(call);
-}
-
+/* A close may go on as soon as the record is off the list, so the device is not used after that. */
 static void retire(host_call *call) {
+    seam_waits_drop(call->device, &call->ordered);
     seam_mutex_lock(&call->device->mutex);
     unlist(call);
     seam_mutex_unlock(&call->device->mutex);
-    free_call(call);
+    free(call);
 }
 
 static void run(void *argument) {
     host_call *call = argument;
+    call->running++;
     seam_callback_depth++;
     call->function(seam_waits_any(&call->ordered) ? seam_waits_verdict_for_call(call->device, &call->ordered)
                                                   : CUSEAM_OK,
                    call->user);
     seam_callback_depth--;
-    if (!call->captured) retire(call);
+    if (call->captured)
+        call->running--;
+    else
+        retire(call);
 }
 
 cuseam_status cuseam_stream_call(cuseam_device *device, cuseam_host_function function, void *user,
@@ -87,10 +89,26 @@ void seam_host_calls_pass(cuseam_device *device, const seam_object *from, const 
     seam_mutex_unlock(&device->mutex);
 }
 
+static bool any_unfinished(cuseam_device *device) {
+    const bool may_start = device->state != SEAM_DEVICE_LOST;
+    seam_mutex_lock(&device->mutex);
+    const host_call *call = device->host_calls;
+    while (call && !call->running && (call->captured || !may_start)) call = call->next;
+    seam_mutex_unlock(&device->mutex);
+    return call != NULL;
+}
+
+/* Asking the driver again tells when the device is lost, after which no more of them start. */
+void seam_host_calls_wait(cuseam_device *device) {
+    for (const uint64_t began = seam_now_ns(); any_unfinished(device); seam_back_off(began))
+        if (device->state != SEAM_DEVICE_LOST) (void)seam_device_wait_idle(device);
+}
+
 void seam_host_calls_fini(cuseam_device *device) {
     for (host_call *call = device->host_calls, *next; call; call = next) {
         next = call->next;
-        free_call(call);
+        seam_waits_drop(device, &call->ordered);
+        free(call);
     }
     device->host_calls = NULL;
 }

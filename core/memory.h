@@ -26,10 +26,15 @@ cuseam_status seam_memory_keep(cuseam_device *device, seam_memory *record, cusea
 cuseam_status seam_memory_check(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
                                 const char *what, uint32_t *places);
 
+/* `pointer` is in the span. */
+static inline bool seam_span_reaches(const seam_span *span, OpaqueCUdeviceptr pointer, uint64_t size) {
+    return size <= span->range.address + span->range.size - SEAM_BITS(pointer);
+}
+
 /* Inside a read section: whether the range lies in one of the device's own allocations. */
 static inline bool seam_memory_owned(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size) {
     const seam_span *span = seam_registry_find_span(&device->registry, SEAM_BITS(pointer));
-    return span && size <= span->range.address + span->range.size - SEAM_BITS(pointer);
+    return span && seam_span_reaches(span, pointer, size);
 }
 
 /* Answers about other libraries' memory, kept for one call only: it may be freed at any time. Start it

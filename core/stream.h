@@ -34,6 +34,8 @@ cuseam_status seam_capture_abandon(cuseam_device *device, seam_stream *stream);
 /* A captured host function runs at each replay, so its record belongs to the capturing stream and then to
    the graph. A null `to` frees the records. */
 void seam_host_calls_pass(cuseam_device *device, const seam_object *from, const seam_object *to);
+/* At close, since the wait for the device may have failed: waits for those that run or may yet run. */
+void seam_host_calls_wait(cuseam_device *device);
 /* At close: frees the records that are left. */
 void seam_host_calls_fini(cuseam_device *device);
 

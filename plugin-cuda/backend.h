@@ -3,6 +3,7 @@
 #define BACKEND_H
 
 #include "base/bits.h"
+#include "copy/capture.h"
 #include "driver.h"
 
 #include <cuseam/plugin.h>
@@ -54,6 +55,18 @@ static inline cuseam_status scope_leave(const gpu *device, bool pushed, cuseam_s
         bool pushed_;                                                                                        \
         CUSEAM_TRY(scope_enter(device, &pushed_));                                                           \
         return scope_leave(device, pushed_, work);                                                           \
+    } while (0)
+
+/* The same for allocations, loads, waits and queries, which would otherwise ruin a capture that another
+   library makes in the global mode. */
+#define RETURN_BESIDE_CAPTURES(device, work)                                                                 \
+    do {                                                                                                     \
+        bool pushed_;                                                                                        \
+        CUSEAM_TRY(scope_enter(device, &pushed_));                                                           \
+        const relaxed_capture relaxed_ = relaxed_capture_enter((device)->cu);                                \
+        const cuseam_status status_ = work;                                                                  \
+        relaxed_capture_leave((device)->cu, relaxed_);                                                       \
+        return scope_leave(device, pushed_, status_);                                                        \
     } while (0)
 
 /* Handles as the driver takes them. */

@@ -120,6 +120,13 @@ cuseam_status driver_load(driver *cu, uint32_t cap) {
     /* A driver that fails to start may refuse lookups too, and its own result says more. */
     const CUresult result = init(0);
     missing = resolve(cu);
-    CUSEAM_TRY(driver_check(cu, result, init_name));
+    const cuseam_status status = driver_check(cu, result, init_name);
+    /* The core would take these for a shortage that passes, and not go on to another device or the host. */
+    if (status == CUSEAM_ERROR_OUT_OF_MEMORY || status == CUSEAM_ERROR_SYSTEM)
+        return SEAM_FAIL(CUSEAM_ERROR_DRIVER,
+                         "%s; the driver cannot start under a tight limit on address space or descriptors, "
+                         "or in a sandbox that keeps it from its device files",
+                         seam_message());
+    CUSEAM_TRY(status);
     return missing ? not_a_driver(cu, missing) : CUSEAM_OK;
 }

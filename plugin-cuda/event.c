@@ -34,12 +34,12 @@ static cuseam_status event_wait_async(gpu *device, OpaqueCUevent event, OpaqueCU
 }
 
 static cuseam_status event_sync(gpu *device, OpaqueCUevent event) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, event_sync, SEAM_POINTER(event)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, event_sync, SEAM_POINTER(event)));
 }
 
 static cuseam_status event_query(gpu *device, OpaqueCUevent event, bool *done) {
     const driver *cu = device->cu;
-    RETURN_IN_CONTEXT(
+    RETURN_BESIDE_CAPTURES(
         device, driver_check_done(cu, cu->event_query(SEAM_POINTER(event)), driver_name_event_query, done));
 }
 
@@ -56,7 +56,7 @@ static cuseam_status measure(const driver *cu, CUevent start, CUevent end, doubl
 
 static cuseam_status event_elapsed(gpu *device, OpaqueCUevent start, OpaqueCUevent end,
                                    double *milliseconds) {
-    RETURN_IN_CONTEXT(device, measure(device->cu, SEAM_POINTER(start), SEAM_POINTER(end), milliseconds));
+    RETURN_BESIDE_CAPTURES(device, measure(device->cu, SEAM_POINTER(start), SEAM_POINTER(end), milliseconds));
 }
 
 void event_slots(cuseam_plugin_table *table) {

@@ -51,7 +51,7 @@ static cuseam_status create(const gpu *device, cuseam_memory_info *memory) {
 }
 
 static cuseam_status memory_create(gpu *device, cuseam_memory_info *memory) {
-    RETURN_IN_CONTEXT(device, create(device, memory));
+    RETURN_BESIDE_CAPTURES(device, create(device, memory));
 }
 
 static cuseam_status destroy(const gpu *device, const cuseam_memory_info *memory) {
@@ -79,7 +79,7 @@ static cuseam_status create_async(const gpu *device, cuseam_memory_info *memory,
 }
 
 static cuseam_status memory_create_async(gpu *device, cuseam_memory_info *memory, OpaqueCUstream stream) {
-    RETURN_IN_CONTEXT(device, create_async(device, memory, native_stream(stream)));
+    RETURN_BESIDE_CAPTURES(device, create_async(device, memory, native_stream(stream)));
 }
 
 static cuseam_status memory_destroy_async(gpu *device, const cuseam_memory_info *memory,

@@ -23,10 +23,10 @@ static cuseam_status memory_advise(gpu *device, OpaqueCUdeviceptr pointer, uint6
     if (location > CUSEAM_LOCATION_HOST && advice != CUSEAM_ADVICE_SET_PREFERRED_LOCATION)
         location = CUSEAM_LOCATION_HOST;
     if (cu->advise)
-        RETURN_IN_CONTEXT(device, CU(cu, advise, native_pointer(pointer), size, (CUmem_advise)advice,
-                                     location_of(device, location)));
-    RETURN_IN_CONTEXT(device, CU(cu, advise_ordinal, native_pointer(pointer), size, (CUmem_advise)advice,
-                                 ordinal_of(device, location)));
+        RETURN_BESIDE_CAPTURES(device, CU(cu, advise, native_pointer(pointer), size, (CUmem_advise)advice,
+                                          location_of(device, location)));
+    RETURN_BESIDE_CAPTURES(device, CU(cu, advise_ordinal, native_pointer(pointer), size, (CUmem_advise)advice,
+                                      ordinal_of(device, location)));
 }
 
 static cuseam_status memory_prefetch(gpu *device, OpaqueCUdeviceptr pointer, uint64_t size,

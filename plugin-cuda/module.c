@@ -18,7 +18,7 @@ static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmo
 }
 
 static cuseam_status load_in_context(const gpu *device, const void *image, OpaqueCUmodule *module) {
-    RETURN_IN_CONTEXT(device, load_image(device, image, module));
+    RETURN_BESIDE_CAPTURES(device, load_image(device, image, module));
 }
 
 /* The driver reads text up to a zero byte, and binary code through aligned structs. */
@@ -134,7 +134,7 @@ static cuseam_status find_function(const gpu *device, const cuseam_plugin_module
 
 static cuseam_status module_function(gpu *device, const cuseam_plugin_module *module, const char *name,
                                      cuseam_plugin_function *function) {
-    RETURN_IN_CONTEXT(device, find_function(device, module, name, function));
+    RETURN_BESIDE_CAPTURES(device, find_function(device, module, name, function));
 }
 
 static cuseam_status find_global(const driver *cu, CUmodule module, const char *name,
@@ -155,7 +155,8 @@ static cuseam_status find_global(const driver *cu, CUmodule module, const char *
 
 static cuseam_status module_global(gpu *device, const cuseam_plugin_module *module, const char *name,
                                    OpaqueCUdeviceptr *pointer, uint64_t *size) {
-    RETURN_IN_CONTEXT(device, find_global(device->cu, SEAM_POINTER(module->handle), name, pointer, size));
+    RETURN_BESIDE_CAPTURES(device,
+                           find_global(device->cu, SEAM_POINTER(module->handle), name, pointer, size));
 }
 
 static cuseam_status borrow(const gpu *device, cuseam_plugin_function *function) {
@@ -168,7 +169,7 @@ static cuseam_status borrow(const gpu *device, cuseam_plugin_function *function)
 }
 
 static cuseam_status function_borrow(gpu *device, cuseam_plugin_function *function) {
-    RETURN_IN_CONTEXT(device, borrow(device, function));
+    RETURN_BESIDE_CAPTURES(device, borrow(device, function));
 }
 
 void module_slots(cuseam_plugin_table *table) {

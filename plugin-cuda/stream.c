@@ -32,13 +32,13 @@ static cuseam_status stream_borrow(gpu *device, OpaqueCUstream stream) {
 }
 
 static cuseam_status stream_sync(gpu *device, OpaqueCUstream stream) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, stream_sync, native_stream(stream)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, stream_sync, native_stream(stream)));
 }
 
 static cuseam_status stream_query(gpu *device, OpaqueCUstream stream, bool *done) {
     const driver *cu = device->cu;
-    RETURN_IN_CONTEXT(device, driver_check_done(cu, cu->stream_query(native_stream(stream)),
-                                                driver_name_stream_query, done));
+    RETURN_BESIDE_CAPTURES(device, driver_check_done(cu, cu->stream_query(native_stream(stream)),
+                                                     driver_name_stream_query, done));
 }
 
 static cuseam_status stream_call(gpu *device, void (*function)(void *), void *user, OpaqueCUstream stream) {

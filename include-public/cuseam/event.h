@@ -39,10 +39,11 @@ CUSEAM_API cuseam_status cuseam_event_record(cuseam_device *device, OpaqueCUeven
 CUSEAM_API cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event,
                                                  OpaqueCUstream stream);
 
-/** Waits for the event's latest record. Fails as cuseam_stream_sync() does. */
+/** Waits for the event's latest record. Fails as cuseam_stream_sync() does, and with
+ * `CUSEAM_ERROR_INVALID_STATE` if that record was captured. */
 CUSEAM_API cuseam_status cuseam_event_sync(cuseam_device *device, OpaqueCUevent event);
 
-/** Says whether the event's latest record was reached. Fails as cuseam_stream_sync() does. */
+/** Says whether the event's latest record was reached. Fails as cuseam_event_sync() does. */
 CUSEAM_API cuseam_status cuseam_event_query(cuseam_device *device, OpaqueCUevent event, bool *done);
 
 /** Waits for both events and gives the time between them. Fails with `CUSEAM_ERROR_INVALID_STATE` if one

@@ -1,0 +1,53 @@
+/* Calls that would ruin a capture if they went straight to the driver. */
+#include "work.h"
+
+TestSuite(beside_captures, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
+
+Test(beside_captures, a_captured_event_cannot_be_waited_for_until_it_is_recorded_again) {
+    test_require(CUSEAM_FEATURE_GRAPHS);
+    const OpaqueCUstream stream = test_new_stream();
+    const OpaqueCUevent event = test_new_event(0);
+    const OpaqueCUdeviceptr word = test_alloc(4);
+    OpaqueCUgraphExec graph;
+    double milliseconds;
+    bool done;
+    OK(cuseam_capture_begin(device, stream));
+    test_write_word(word, 7, stream);
+    OK(cuseam_event_record(device, event, stream));
+    FAILS(CUSEAM_ERROR_INVALID_STATE, "under capture", cuseam_event_query(device, event, &done));
+    FAILS(CUSEAM_ERROR_INVALID_STATE, "under capture", cuseam_event_sync(device, event));
+    OK(cuseam_capture_end(device, stream, &graph));
+    FAILS(CUSEAM_ERROR_INVALID_STATE, "under capture",
+          cuseam_event_elapsed(device, event, event, &milliseconds));
+
+    OK(cuseam_graph_launch(device, graph, stream));
+    OK(cuseam_event_record(device, event, stream));
+    OK(cuseam_event_sync(device, event));
+    cr_assert_eq(test_read_word(word, stream), 7);
+}
+
+Test(beside_captures, allocations_loads_and_waits_spare_another_librarys_global_capture) {
+    enum { GLOBAL_MODE = 0 };
+    test_require(CUSEAM_FEATURE_GRAPHS);
+    const OpaqueCUstream theirs = test_new_stream(), ours = test_new_stream();
+    const OpaqueCUevent event = test_new_event(0);
+    OpaqueCUdeviceptr memory;
+    void *graph;
+    bool done;
+    (void)test_driver_function("cuStreamBeginCapture", 10010);
+    OK(cuseam_context_push(device));
+    TEST_DRIVER("cuStreamBeginCapture", 10010, (OpaqueCUstream, int), theirs, GLOBAL_MODE);
+
+    OK(cuseam_alloc(device, 4, &memory));
+    OK(cuseam_alloc_pinned(device, 4, &memory, NULL));
+    OK(test_launch_affine(test_function(test_load_kernels(), "test_affine"), memory, 1, 0, 5, ours));
+    OK(cuseam_event_record(device, event, ours));
+    OK(cuseam_event_query(device, event, &done));
+    OK(cuseam_event_sync(device, event));
+    OK(cuseam_stream_query(device, ours, &done));
+    OK(cuseam_stream_sync(device, ours));
+
+    TEST_DRIVER("cuStreamEndCapture", 10000, (OpaqueCUstream, void **), theirs, &graph);
+    TEST_DRIVER("cuGraphDestroy", 10000, (void *), graph);
+    OK(cuseam_context_pop(device));
+}
