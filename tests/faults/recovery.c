@@ -1,0 +1,71 @@
+/* Failures after which the program must be able to go on in a certain way. */
+#include "work.h"
+
+#include "base/os/thread.h"
+
+TestSuite(recovery, .fini = test_close, .timeout = TEST_TIMEOUT);
+
+enum { OUT_OF_MEMORY = 2, OPERATING_SYSTEM = 304, UNKNOWN = 999 };
+
+Test(recovery, a_driver_that_cannot_start_for_want_of_something_leaves_the_host) {
+    const int results[] = {OUT_OF_MEMORY, OPERATING_SYSTEM};
+    test_use_fake("13.0", "");
+    for (int i = 0; i < 2; i++) {
+        size_t count;
+        test_fake()->fail("cuInit", 1, results[i], true);
+        OK(cuseam_instance_destroy(instance));
+        OK(cuseam_instance_create(NULL, &instance));
+        FAILS(CUSEAM_ERROR_DRIVER, "cuInit", cuseam_device_open(instance, "cuda", &device));
+        OK(cuseam_instance_device_count(instance, &count));
+        OK(cuseam_device_open(instance, "any", &device));
+        cr_assert(count == 1 && test_device_info().vendor == CUSEAM_VENDOR_HOST);
+    }
+}
+
+Test(recovery, a_gpu_that_does_not_answer_hides_no_other_from_its_uuid) {
+    cuseam_device_info first = {.struct_size = sizeof first}, second = first;
+    test_use_fake("13.0", "gpus=2");
+    OK(cuseam_instance_create(NULL, &instance));
+    OK(cuseam_instance_device_info(instance, 0, &first));
+    OK(cuseam_instance_device_info(instance, 1, &second));
+    test_fake()->fail("cuDeviceGetName", 1, UNKNOWN, false);
+    OK(cuseam_device_open(instance, cuseam_uuid_format(second.uuid).text, &device));
+    test_fake()->fail("cuDeviceGetName", 1, UNKNOWN, false);
+    FAILS(CUSEAM_ERROR_DRIVER, "cuDeviceGetName",
+          cuseam_device_open(instance, cuseam_uuid_format(first.uuid).text, &device));
+}
+
+static atomic_int begun, ended;
+
+static void take_a_while(cuseam_status status, void *user) {
+    (void)status, (void)user;
+    begun++;
+    seam_sleep_ns(CUSEAM_MILLISECONDS(50));
+    ended++;
+}
+
+/* A second device keeps the context, whose last release would wait too. */
+static cuseam_device *queue_two_host_functions(void) {
+    cuseam_device *closing;
+    test_use_fake("13.0", "");
+    test_open();
+    OK(cuseam_device_open(instance, "cuda", &closing));
+    for (int i = 0; i < 2; i++) OK(cuseam_stream_call(closing, take_a_while, NULL, CUSEAM_DEFAULT_STREAM));
+    while (!begun) seam_thread_yield();
+    return closing;
+}
+
+Test(recovery, a_close_whose_wait_fails_still_outlasts_its_host_functions) {
+    cuseam_device *closing = queue_two_host_functions();
+    test_fake()->fail("cuCtxSynchronize", 1, UNKNOWN, true);
+    FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(closing));
+    cr_assert_eq(ended, 2);
+    test_fake()->fail(NULL, 0, 0, false);
+}
+
+Test(recovery, the_close_of_a_lost_device_outlasts_the_host_function_that_is_running) {
+    cuseam_device *closing = queue_two_host_functions();
+    test_fake()->lose_device();
+    OK(cuseam_device_close(closing));
+    cr_assert_eq(ended, begun);
+}

@@ -1,0 +1,279 @@
+#include "sweep.h"
+
+#include "base/message.h"
+#include "base/text.h"
+#include "system.h"
+
+#include <ftw.h>
+
+typedef enum fault_kind { OF_DRIVER, OF_ALLOCATION, OF_OS_CALL, OF_DESCRIPTORS } fault_kind;
+typedef struct fault {
+    fault_kind kind;
+    bool lasts;
+    int code; /* the driver's result, or how many descriptors are spare */
+    cuseam_status status;
+} fault;
+
+static struct run {
+    const fault *fault;
+    uint64_t nth, steps;
+    unsigned attempt, failed_steps, logged_errors;
+    bool is_armed;
+    char wrong[1024]; /* the first thing; it is reported once Criterion has descriptors again */
+} run;
+
+static const fake_control *fake;
+static int (*release_context)(int device);
+static char folder[] = "/tmp/cuseam-faults-XXXXXX";
+
+#define WRONG(...) (void)(*run.wrong || snprintf(run.wrong, sizeof run.wrong, __VA_ARGS__))
+
+void sweep_check(bool holds, const char *condition) {
+    if (!holds) WRONG("%s does not hold", condition);
+}
+
+static const char *first_failure(void) {
+    if (run.fault->kind == OF_DESCRIPTORS) return run.steps >= run.nth ? "descriptors" : "";
+    return run.fault->kind == OF_DRIVER ? fake->first_failure() : system_first_failure();
+}
+
+bool sweep_has_struck(void) {
+    return run.is_armed && *first_failure();
+}
+
+unsigned sweep_attempt(void) {
+    return run.attempt;
+}
+
+const char *sweep_path(const char *name) {
+    static char path[128];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+static void set_fault(uint64_t nth) {
+    const fault *set = run.fault;
+    if (set->kind == OF_DRIVER)
+        fake->fail(NULL, nth, set->code, set->lasts);
+    else if (set->kind != OF_DESCRIPTORS)
+        system_fail(set->kind == OF_ALLOCATION, nth, set->lasts);
+    else if (nth == 0)
+        system_restore_descriptors();
+}
+
+void sweep_step_begin(void) {
+    cuseam_set_last_error(CUSEAM_OK, "");
+    if (run.is_armed && ++run.steps == run.nth && run.fault->kind == OF_DESCRIPTORS)
+        system_limit_descriptors((unsigned)run.fault->code);
+}
+
+static bool failed_first(const char *names) {
+    char word[64];
+    snprintf(word, sizeof word, " %s ", first_failure());
+    return strstr(names, word) != NULL;
+}
+
+static bool fits_driver_fault(const char *call, cuseam_status status, const char *message) {
+    char code[16];
+    snprintf(code, sizeof code, "%d)", run.fault->code);
+    /* A driver that does not answer these lacks the function or the feature. */
+    if (failed_first(" cuGetProcAddress ") && status == CUSEAM_ERROR_NO_DRIVER) return true;
+    if (failed_first(" cuGetProcAddress cuDeviceGetAttribute "))
+        if (status == CUSEAM_ERROR_UNSUPPORTED || status == CUSEAM_ERROR_INVALID_ARGUMENT) return true;
+    if (!strstr(message, code)) return false;
+    /* The real driver says no more than "unknown error" to a handle that is not its own. */
+    if (status == CUSEAM_ERROR_INVALID_ARGUMENT || status == CUSEAM_ERROR_INVALID_MESSAGE)
+        return run.fault->status == CUSEAM_ERROR_DRIVER &&
+               (strstr(call, "import") || strstr(call, "map_") || strstr(call, "receive"));
+    return status == run.fault->status || (status == CUSEAM_ERROR_DRIVER && strstr(message, "cuInit"));
+}
+
+static bool fits_fault(const char *call, cuseam_status status, const char *message) {
+    switch (run.fault->kind) {
+    case OF_DRIVER: return fits_driver_fault(call, status, message);
+    case OF_ALLOCATION: return status == CUSEAM_ERROR_OUT_OF_MEMORY && strstr(message, "memory");
+    default:
+        /* The driver's import gives this code for a wrong handle too. */
+        if (strstr(message, "cuMemImportFromShareableHandle: CUDA_ERROR_OPERATING_SYSTEM")) return true;
+        return (status == CUSEAM_ERROR_SYSTEM || status == CUSEAM_ERROR_OUT_OF_MEMORY) && *message;
+    }
+}
+
+cuseam_status sweep_step_end(cuseam_status wanted, cuseam_status got, const char *call) {
+    if (got == wanted) return CUSEAM_OK;
+    run.failed_steps++;
+    if (!sweep_has_struck() || run.attempt > 0 || !fits_fault(call, got, cuseam_last_error()))
+        WRONG("%s gave %s \"%.600s\"%s", call, cuseam_status_name(got), cuseam_last_error(),
+              run.attempt ? " after the fault had passed" : "");
+    return got == CUSEAM_OK ? CUSEAM_ERROR_FOREIGN : got;
+}
+
+static unsigned char pattern[4096];
+
+cuseam_status sweep_upload_pattern(OpaqueCUdeviceptr memory, uint64_t size, uint32_t seed,
+                                   OpaqueCUstream stream) {
+    test_pattern_fill(pattern, size, seed);
+    STEP(cuseam_upload(device, memory, pattern, size, stream));
+    return CUSEAM_OK;
+}
+
+cuseam_status sweep_check_pattern(OpaqueCUdeviceptr memory, uint64_t size, uint32_t seed,
+                                  OpaqueCUstream stream) {
+    /* A download that was left queued by the attempt before may still write to its own bytes. */
+    static unsigned char landed[2][sizeof pattern];
+    memset(landed[run.attempt], 0, size);
+    STEP(cuseam_download(device, landed[run.attempt], memory, size, stream));
+    STEP(cuseam_stream_sync(device, stream));
+    HOLDS(test_pattern_holds(landed[run.attempt], size, seed));
+    return CUSEAM_OK;
+}
+
+static void count_errors(cuseam_log_level level, const char *message, void *user) {
+    (void)message, (void)user;
+    if (level == CUSEAM_LOG_ERROR) run.logged_errors++;
+}
+
+cuseam_instance_options sweep_options(void) {
+    return (cuseam_instance_options){.struct_size = sizeof(cuseam_instance_options),
+                                     .log = count_errors,
+                                     .log_level = CUSEAM_LOG_DEBUG,
+                                     .cache_dir = sweep_path("cache/kernels"),
+                                     .staging_size = 1 << 20,
+                                     .staging_threads = 3};
+}
+
+static cuseam_status close_all(void) {
+    cuseam_instance *closing = instance;
+    instance = NULL;
+    device = NULL;
+    STEP(cuseam_instance_destroy(closing));
+    return CUSEAM_OK;
+}
+
+/* The driver objects that stay when one call fails: the one that it was to release, and what that holds. */
+static uint64_t most_leaked(void) {
+    if (!sweep_has_struck() || run.fault->kind != OF_DRIVER) return 0;
+    if (run.fault->lasts) return UINT64_MAX;
+    if (failed_first(" cuMemUnmap cuCtxPushCurrent cuMipmappedArrayDestroy cuModuleUnload ")) return 3;
+    return strstr(first_failure(), "Destroy") ||
+           failed_first(" cuMemFree cuMemFreeHost cuMemHostUnregister cuMemRelease cuMemAddressFree "
+                        "cuDevicePrimaryCtxRelease ");
+}
+
+static void check_what_is_left(system_holdings before, uint64_t objects_before) {
+    char violation[256];
+    const uint64_t objects = fake->live(NULL) - objects_before;
+    const bool driver_has_failed = run.fault->kind == OF_DRIVER && sweep_has_struck();
+    /* The next run must not meet this one's context. */
+    while (driver_has_failed && fake->live("context")) cr_assert(release_context(0) == 0);
+    /* What a lost device held goes with its context, so that is no failure. */
+    const bool is_reported =
+        run.failed_steps || run.logged_errors || run.fault->status == CUSEAM_ERROR_DEVICE_LOST;
+    const bool violated = fake->take_violations(violation);
+    /* A close that cannot enter the context goes on for the host's share, and the driver refuses the rest. */
+    const bool closed_outside =
+        violated && failed_first(" cuCtxPushCurrent ") && strstr(violation, "no context is current");
+    if (violated && !closed_outside) WRONG("the driver saw a violation: %s", violation);
+    if (objects > most_leaked() && !closed_outside) WRONG("%d driver objects were leaked", (int)objects);
+    if (objects && !is_reported) WRONG("a failed clean-up was not reported");
+
+    const system_holdings after = system_held();
+    if (after.blocks != before.blocks) WRONG("%d blocks were leaked", after.blocks - before.blocks);
+    if (after.threads != before.threads) WRONG("a thread was not joined");
+    /* A page that the driver did not unregister stays mapped. */
+    if (after.mappings - before.mappings > (int)objects) WRONG("a mapping was leaked");
+    /* Each of the fake's exportable blocks has a descriptor. */
+    if (after.descriptors - before.descriptors > (int)objects) WRONG("a descriptor was leaked");
+}
+
+/* Returns whether the run met its fault. */
+static bool run_once(const workflow *flow, const fault *set, uint64_t nth) {
+    const system_holdings before = system_held();
+    const uint64_t objects_before = fake->live(NULL);
+    run = (struct run){.fault = set, .nth = nth};
+    if (!flow->opens) {
+        const cuseam_instance_options options = sweep_options();
+        OK(cuseam_instance_create(&options, &instance));
+        OK(cuseam_device_open(instance, test_selector(), &device));
+    }
+
+    run.is_armed = true;
+    set_fault(nth);
+    const cuseam_status status = flow->run();
+    const bool may_recover = flow->opens
+                                 ? status == CUSEAM_ERROR_OUT_OF_MEMORY || status == CUSEAM_ERROR_SYSTEM
+                                 : status != CUSEAM_OK && status != CUSEAM_ERROR_DEVICE_LOST;
+    if (may_recover && !set->lasts && sweep_has_struck()) {
+        set_fault(0);
+        run.attempt = 1;
+        flow->run();
+        run.attempt = 0;
+    }
+    close_all();
+    set_fault(0);
+
+    check_what_is_left(before, objects_before);
+    static const char *const kinds[] = {"driver call", "allocation", "OS call", "step"};
+    cr_assert(!*run.wrong, "on %s, with %s %d (%s, %d) failing %s: %s", test_selector(), kinds[set->kind],
+              (int)nth, first_failure(), set->code, set->lasts ? "from then on" : "once", run.wrong);
+    return sweep_has_struck();
+}
+
+static void sweep_faults(const workflow *flow, const fault *faults, size_t count) {
+    for (const fault *each = faults; each < faults + count; each++) {
+        uint64_t nth = 1;
+        while (run_once(flow, each, nth)) nth++;
+        cr_assert(nth > 1 || each->kind == OF_OS_CALL || each->kind == OF_ALLOCATION, "no fault was met");
+    }
+}
+
+static void use_fake(const char *version, const char *settings) {
+    test_use_fake(version, settings);
+    fake = test_fake();
+    test_open();
+    release_context = (int (*)(int))test_driver_function("cuDevicePrimaryCtxRelease", 11000);
+    test_close();
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(void) {
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+void sweep(const workflow *flow) {
+    static const fault of_system[] = {{.kind = OF_ALLOCATION},
+                                      {.kind = OF_ALLOCATION, .lasts = true},
+                                      {.kind = OF_OS_CALL},
+                                      {.kind = OF_OS_CALL, .lasts = true},
+                                      {.kind = OF_DESCRIPTORS},
+                                      {.kind = OF_DESCRIPTORS, .lasts = true},
+                                      {.kind = OF_DESCRIPTORS, .code = 1},
+                                      {.kind = OF_DESCRIPTORS, .code = 2},
+                                      {.kind = OF_DESCRIPTORS, .code = 4}};
+    static const fault of_driver[] = {
+        {OF_DRIVER, false, 999, CUSEAM_ERROR_DRIVER},      {OF_DRIVER, false, 2, CUSEAM_ERROR_OUT_OF_MEMORY},
+        {OF_DRIVER, false, 700, CUSEAM_ERROR_DEVICE_LOST}, {OF_DRIVER, true, 999, CUSEAM_ERROR_DRIVER},
+        {OF_DRIVER, true, 2, CUSEAM_ERROR_OUT_OF_MEMORY},  {OF_DRIVER, true, 700, CUSEAM_ERROR_DEVICE_LOST}};
+    cr_assert(mkdtemp(folder) && atexit(remove_folder) == 0);
+    test_set_environment("CUSEAM_PLUGIN_PATH", NULL);
+    test_set_environment("CUSEAM_NVRTC", test_build_path(FAKE_NVRTC));
+    system_watch();
+    use_fake("13.0", "memory=65536");
+    if (flow->prepare) flow->prepare();
+
+    if (!flow->needs_gpu) {
+        test_set_environment("CUSEAM_TEST_DEVICE", "host");
+        sweep_faults(flow, of_system, SEAM_LENGTH(of_system));
+        test_set_environment("CUSEAM_TEST_DEVICE", "cuda");
+    }
+    sweep_faults(flow, of_system, SEAM_LENGTH(of_system));
+    if (flow->no_driver_calls) return;
+    sweep_faults(flow, of_driver, SEAM_LENGTH(of_driver) - flow->blocks_a_stream);
+    /* The fallbacks. */
+    use_fake("12.0", "no_pools");
+    sweep_faults(flow, of_driver, 1);
+}

@@ -1,0 +1,145 @@
+#include "misuse.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+
+enum { MOST_ARGUMENTS = 12, ROOM = 1024, UNTOUCHED = 0xa5 };
+
+static seam_text covered;
+
+static struct {
+    const char *function;
+    const fake_control *fake;
+    unsigned way;                  /* how this call is wrong */
+    unsigned count;                /* arguments so far */
+    const char *wrong_name;        /* null if none is wrong */
+    unsigned ways[MOST_ARGUMENTS]; /* that were tried */
+    size_t output_sizes[MOST_ARGUMENTS];
+    _Alignas(8) unsigned char values[MOST_ARGUMENTS][ROOM];
+    bool is_done;
+} now;
+
+void misuse_note(const char *function) {
+    seam_text_printf(&covered, " %s;", function);
+}
+
+void misuse_expect_all_exports(void) {
+    char *map;
+    size_t size, count = 0;
+    cr_assert(seam_file_read(test_build_path("share/misuse/core.map"), 1 << 20, &map, &size) == CUSEAM_OK);
+    for (const char *at = map; (at = strstr(at, " cuseam_")) != NULL; at++, count++) {
+        char *entry = seam_format("%.*s;", (int)strcspn(at, ";"), at);
+        cr_expect(strstr(covered.data, entry), "add%s to tests/misuse/calls.c", entry);
+        free(entry);
+    }
+    cr_assert(count > 100);
+    free(map);
+}
+
+void misuse_begin(const char *function) {
+    memset(&now, 0, sizeof now);
+    now.function = function;
+    misuse_note(function);
+    now.fake = test_fake();
+    world_create();
+}
+
+bool misuse_next(void) {
+    if (now.is_done) {
+        world_destroy();
+        return false;
+    }
+    now.count = 0;
+    now.wrong_name = NULL;
+    memset(now.output_sizes, 0, sizeof now.output_sizes);
+    cuseam_set_last_error(CUSEAM_OK, "");
+    return true;
+}
+
+/* Counts an argument, and returns the way in which it is wrong this time, or 0. The wrong one is the first
+   that has a way left. */
+static unsigned take(const char *name, unsigned ways) {
+    cr_assert(now.count < MOST_ARGUMENTS);
+    unsigned *used = &now.ways[now.count++];
+    const unsigned left = ways & ~*used;
+    if (now.wrong_name || !left) return 0;
+    now.wrong_name = name;
+    now.way = left & -left;
+    *used |= now.way;
+    return now.way;
+}
+
+static void *own_value(void) {
+    return now.values[now.count - 1];
+}
+
+void *misuse_handle(const char *name, unsigned ways, size_t offset) {
+    const unsigned way = take(name, ways);
+    const handles *set = way == DESTROYED ? &destroyed : &live;
+    if (way == FOREIGN) set = &foreign;
+    if (way == OTHER_KIND)
+        offset = offset == offsetof(handles, event) ? offsetof(handles, stream) : offsetof(handles, event);
+
+    uint64_t bits = 0;
+    if (way != NULLED && way != NO_HANDLE) memcpy(&bits, (const char *)set + offset, sizeof bits);
+    if (way == LAST_BYTES) bits += WORLD_SIZE - 4;
+    return memcpy(own_value(), &bits, sizeof bits);
+}
+
+void *misuse_pointer(const char *name, const void *right) {
+    return take(name, NULLED) ? NULL : (void *)right;
+}
+
+void *misuse_struct(const char *name, unsigned ways, const void *right, size_t size) {
+    const unsigned way = take(name, ways);
+    uint32_t *copy = memcpy(memset(own_value(), 0, ROOM), right, size);
+    if (way == NO_SIZE) *copy = 0;
+    if (way == SHORT_SIZE) *copy = 2;
+    if (way == ODD_SIZE) *copy -= 1;
+    if (way == WILD_SIZE) *copy = UINT32_MAX - 7;
+    return way == NULLED ? NULL : copy;
+}
+
+void *misuse_output(const char *name, unsigned ways, size_t size) {
+    if (take(name, ways)) return NULL;
+    now.output_sizes[now.count - 1] = size;
+    return memset(own_value(), UNTOUCHED, size);
+}
+
+uint64_t misuse_number(const char *name, unsigned ways, uint64_t right) {
+    switch (take(name, ways)) {
+    case ZERO: return 0;
+    case ONE_PAST: return right + 4;
+    case VAST: return SIZE_MAX - 4095;
+    case LARGEST:
+    case PAST_LIMIT: return SIZE_MAX;
+    default: return right;
+    }
+}
+
+static cuseam_status status_of(unsigned way) {
+    if (way == PAST_LIMIT) return CUSEAM_ERROR_LIMIT;
+    return way & ANY_HANDLE ? CUSEAM_ERROR_INVALID_HANDLE : CUSEAM_ERROR_INVALID_ARGUMENT;
+}
+
+static bool outputs_are_null(void) {
+    static const unsigned char zero[ROOM];
+    for (unsigned i = 0; i < now.count; i++)
+        if (memcmp(now.values[i], zero, now.output_sizes[i]) != 0) return false;
+    return true;
+}
+
+void misuse_judge(cuseam_status status) {
+    char violation[256];
+    const char *message = cuseam_last_error(), *name = now.wrong_name;
+    cr_expect(!now.fake->take_violations(violation), "%s reached the driver: %s", now.function, violation);
+    now.is_done = !name;
+    if (now.is_done) {
+        cr_expect(status == CUSEAM_OK, "%s with right arguments: %s", now.function, message);
+        return;
+    }
+    cr_expect(status == status_of(now.way) && *message, "%s with a wrong %s (way 0x%x) gave %s \"%s\"",
+              now.function, name, now.way, cuseam_status_name(status), message);
+    if (now.way & ANY_SIZE) cr_expect(strstr(message, "struct_size"), "%s: %s", now.function, message);
+    cr_expect(outputs_are_null(), "%s with a wrong %s left an output set", now.function, name);
+}

@@ -1,0 +1,44 @@
+/* One handle of every kind, three times over. */
+#ifndef TEST_WORLD_H
+#define TEST_WORLD_H
+
+#include "work.h"
+
+enum { WORLD_SIZE = 4096 }; /* of each allocation */
+
+typedef struct handles {
+    cuseam_instance *instance;
+    cuseam_device *device;
+    OpaqueCUdeviceptr memory, second_memory, managed, pinned, ordered, exportable;
+    OpaqueCUstream stream;
+    OpaqueCUevent event;
+    OpaqueCUmodule module;
+    OpaqueCUfunction function;
+    OpaqueCUgraphExec graph;
+    cuseam_binary *binary;
+    OpaqueCUexternalMemory external;
+    OpaqueCUexternalSemaphore semaphore;
+    OpaqueCUmipmappedArray image;
+    OpaqueCUarray array;
+    OpaqueCUsurfObject surface;
+    OpaqueCUtexObject texture;
+    cuseam_timeline *timeline;
+    cuseam_listener *listener;
+    cuseam_channel *channel; /* a message is waiting in it, and a connection at the listener */
+    char address[64];
+} handles;
+
+/* `destroyed` were the live device's, but for their `device`, which is another that was closed. `foreign` are
+   of a second GPU in a second instance. */
+extern handles live, destroyed, foreign;
+
+/* Descriptions that are right. */
+extern cuseam_source world_source;
+extern cuseam_external_memory_desc world_memory_desc;
+extern cuseam_semaphore_desc world_semaphore_desc;
+extern const cuseam_image_desc world_image_desc;
+
+void world_create(void);
+void world_destroy(void);
+
+#endif
