@@ -48,12 +48,15 @@ static cuseam_status release_timeline(cuseam_device *device, seam_object *object
     if (seam_forked(device)) return CUSEAM_OK;
 
     seam_outcome outcome = {0};
-    const bool gave_up = seam_counters_end(all, counter);
+    /* A close has ended all counters at once, and reclaims them with the last, so that it takes linear time.
+     */
+    const bool gave_up = !device->closing && seam_counters_end(all, counter);
     lock(counter);
     counter->destroyed = true;
+    const bool is_last = --all->handle_count == 0;
     if (device->state != SEAM_DEVICE_LOST) seam_outcome_add(&outcome, unfinished_work(counter, gave_up));
     seam_mutex_unlock(&all->mutex);
-    seam_outcome_add(&outcome, seam_counters_reclaim(all));
+    if (is_last || !device->closing) seam_outcome_add(&outcome, seam_counters_reclaim(all));
     return seam_outcome_end(&outcome);
 }
 

@@ -16,7 +16,8 @@ seam_timelines *seam_timelines_of(cuseam_device *device) {
     return all;
 }
 
-static cuseam_status start_watching(cuseam_device *device, seam_timelines **timelines) {
+/* The watcher and each destroy look at all of a device's timelines, and so their number is limited. */
+static cuseam_status admit(cuseam_device *device, seam_timelines **timelines) {
     seam_mutex_lock(&device->mutex);
     seam_timelines *all = device->timelines;
     if (!all && (all = calloc(1, sizeof *all)) != NULL) {
@@ -32,6 +33,11 @@ static cuseam_status start_watching(cuseam_device *device, seam_timelines **time
     seam_mutex_lock(&all->mutex);
     if (!all->watching) status = seam_thread_start(&all->watcher, seam_timelines_watch, all);
     all->watching = status == CUSEAM_OK;
+    if (all->handle_count == CUSEAM_MAX_TIMELINE_COUNT)
+        status = SEAM_FAIL(CUSEAM_ERROR_LIMIT,
+                           "the device has %d timelines, which is CUSEAM_MAX_TIMELINE_COUNT; destroy some",
+                           CUSEAM_MAX_TIMELINE_COUNT);
+    if (status == CUSEAM_OK) all->handle_count++;
     seam_mutex_unlock(&all->mutex);
     *timelines = all;
     return status;
@@ -42,10 +48,10 @@ cuseam_status seam_counter_create(cuseam_device *device, cuseam_os_handle page, 
     seam_timelines *all;
     void *address;
     cuseam_status status;
-    CUSEAM_TRY(start_watching(device, &all));
+    CUSEAM_TRY(admit(device, &all));
     seam_counter *made = calloc(1, sizeof *made);
-    if (!made) return SEAM_NO_MEMORY("a timeline");
-    if ((status = seam_shared_memory_map(page, size, &address)) != CUSEAM_OK) goto free_counter;
+    status = made ? seam_shared_memory_map(page, size, &address) : SEAM_NO_MEMORY("a timeline");
+    if (status != CUSEAM_OK) goto free_counter;
     made->memory = (cuseam_memory_info){.struct_size = sizeof made->memory,
                                         .kind = CUSEAM_MEMORY_REGISTERED,
                                         .size = size,
@@ -71,6 +77,9 @@ unmap:
     seam_shared_memory_unmap(address, size);
 free_counter:
     free(made);
+    seam_mutex_lock(&all->mutex);
+    all->handle_count--;
+    seam_mutex_unlock(&all->mutex);
     return status;
 }
 

@@ -52,6 +52,7 @@ typedef struct seam_timelines {
     seam_mutex mutex; /* guards every counter and wait list of the device */
     seam_condition changed;
     seam_counter *counters; /* those that have a page */
+    size_t handle_count;    /* those that are not destroyed */
     seam_thread watcher;
     bool watching, stopping;
 } seam_timelines;

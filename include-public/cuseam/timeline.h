@@ -20,6 +20,8 @@ typedef struct cuseam_timeline cuseam_timeline;
 
 /** The highest value of a timeline. */
 #define CUSEAM_MAX_TIMELINE_VALUE (UINT64_C(1) << 62)
+/** The most timelines that a device has at once, received ones included. */
+#define CUSEAM_MAX_TIMELINE_COUNT 4096
 
 /** Creates a timeline with the value 0. Share it through a channel. */
 CUSEAM_API cuseam_status cuseam_timeline_create(cuseam_device *device, cuseam_timeline **timeline);
