@@ -48,7 +48,7 @@ Test(peers, no_frame_is_lost_when_the_producer_closes_right_after_queuing_its_la
     const OpaqueCUstream stream = new_stream();
     send_message(channel, (cuseam_message){0});
     for (uint32_t n = 0; n < FRAMES; n++) {
-        OK(cuseam_timeline_signal_async(device, shared.timeline, 2 * n, stream));
+        if (n > 0) OK(cuseam_timeline_signal_async(device, shared.timeline, 2 * n, stream));
         if (n == FRAMES - 1) peer_expect_success(producer);
         OK(read_frame(shared, 2 * n + 1, n, stream));
     }
