@@ -9,6 +9,11 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs
 skipped_code=77
 
+# The tests that sanitizer and coverage builds leave to ./dev test: those that run only a compiler, and
+# conformance on the drivers that take no path of their own in the plugin.
+# shellcheck disable=SC2034
+uninstrumented='^(native-compile-|vulkan-header-|conformance-(cuda-12\.[24]|cuda-future|capped|mig)$)'
+
 say() { printf '== %s\n' "$*"; }
 
 fail() {

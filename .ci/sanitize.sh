@@ -3,9 +3,6 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# Left to ./dev test: what runs only a compiler, and the drivers that take no path of their own in the plugin.
-unsanitized='^(native-compile-|vulkan-header-|conformance-(cuda-12\.[24]|cuda-future|capped|mig)$)'
-
 # Whether a report is about our code. Criterion's runner and lavapipe leak a little, and Vulkan unloads its
 # libraries before the check. A suppression would match any frame, and Criterion is below every test, so
 # only the frame that allocated is looked at.
@@ -34,7 +31,7 @@ run_sanitized() {
     build_preset "$1"
     rm -rf "$reports"
     mkdir "$reports"
-    run_reporting_to "$reports/test" "$build/$1" --exclude-regex "$unsanitized|^vulkan\$${2:+|$2}" || status=1
+    run_reporting_to "$reports/test" "$build/$1" --exclude-regex "$uninstrumented|^vulkan\$${2:+|$2}" || status=1
     run_reporting_to "$reports/vulkan" "$build/$1" --tests-regex '^vulkan$' --no-tests=ignore || status=1
     for report in "$reports"/*; do
         if [[ -f $report ]] && is_ours "$report"; then

@@ -8,7 +8,7 @@ build_preset coverage
 tree=$build/coverage
 find "$tree" -name '*.gcda' -delete
 status=0
-run_ctest "$tree" || status=1
+run_ctest "$tree" --exclude-regex "$uninstrumented" || status=1
 gcovr --root "$root" --filter core/ --filter plugin-cuda/ -j "$jobs" --json "$tree/lines.json" "$tree"
 for part in core plugin-cuda; do
     gcovr --root "$root" --add-tracefile "$tree/lines.json" --filter $part/ --fail-under-line 90 \
