@@ -17,10 +17,10 @@ is_ours() {
 # run_reporting_to PREFIX BUILD_DIR CTEST_OPTION...
 # gcc 12's leak check misreads the thread-local data of a library such as NVRTC, unless it leaves that alone.
 run_reporting_to() {
-    local options="log_path='$1':allocator_may_return_null=1"
-    ASAN_OPTIONS=$options:intercept_tls_get_addr=0 LSAN_OPTIONS=exitcode=0 \
-        UBSAN_OPTIONS=$options:print_stacktrace=1 \
-        TSAN_OPTIONS=$options:die_after_fork=0:atexit_sleep_ms=0 \
+    local shared="log_path='$1':allocator_may_return_null=1"
+    ASAN_OPTIONS=$shared:intercept_tls_get_addr=0 LSAN_OPTIONS=exitcode=0 \
+        UBSAN_OPTIONS=$shared:print_stacktrace=1 \
+        TSAN_OPTIONS=$shared:die_after_fork=0:atexit_sleep_ms=0 \
         GLIBC_TUNABLES=glibc.pthread.stack_cache_size=1073741824 run_ctest "${@:2}"
 }
 

@@ -9,7 +9,8 @@ tree=$build/coverage
 find "$tree" -name '*.gcda' -delete
 status=0
 run_ctest "$tree" --exclude-regex "$uninstrumented" || status=1
-gcovr --root "$root" --filter core/ --filter plugin-cuda/ -j "$jobs" --json "$tree/lines.json" "$tree"
+# A fork, or an exit with threads running, can leave a branch's count negative. Only lines count here.
+gcovr --gcov-ignore-parse-errors --root "$root" --json "$tree/lines.json" "$tree/core" "$tree/plugin-cuda"
 for part in core plugin-cuda; do
     gcovr --root "$root" --add-tracefile "$tree/lines.json" --filter $part/ --fail-under-line 90 \
         --output "$tree/$part.txt" || status=1
