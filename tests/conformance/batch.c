@@ -75,9 +75,10 @@ static cuseam_status submit(trial *self, OpaqueCUstream stream) {
 /* Counts and sizes are spread evenly over their powers of two. */
 static void run_random_batches(place from, place to, OpaqueCUstream stream, uint64_t batches) {
     for (uint64_t seed = 1; seed <= batches; seed++) {
-        trial self = trial_begin(from, to, 3 * MIB, seed + 100 * from + 1000 * to);
+        const uint64_t size_bits = 1 + seed * 5 % 21;
+        trial self =
+            trial_begin(from, to, size_bits > 14 ? 3 * MIB : 256 * KIB, seed + 100 * from + 1000 * to);
         const size_t count = 1 + random_below(&self.seed, (size_t)1 << (seed % 14));
-        const uint64_t size_bits = 1 + random_below(&self.seed, 21);
         for (size_t i = 0; i < count; i++) {
             const size_t most_size = (size_t)1 << random_below(&self.seed, size_bits + 1);
             if (self.used + most_size + 8 <= self.size) add(&self, 1, 0, most_size);

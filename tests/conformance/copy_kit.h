@@ -12,14 +12,15 @@ static inline uint64_t random_below(uint64_t *seed, uint64_t limit) {
     return (*seed >> 33) % limit;
 }
 
-/* For free(). */
+/* For free(). They repeat, to be quick under sanitizers, but with a period that divides no chunk or piece. */
 static inline unsigned char *random_bytes(size_t size, uint64_t seed) {
-    unsigned char *bytes = malloc(size + sizeof(uint32_t));
+    enum { PERIOD = 16381 };
+    unsigned char *bytes = malloc(size + 1);
     if (!bytes) abort();
-    for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
-        const uint32_t word = (uint32_t)random_below(&seed, UINT32_MAX) * 2654435761U;
-        memcpy(bytes + at, &word, sizeof word);
-    }
+    for (size_t at = 0; at < size && at < PERIOD; at++)
+        bytes[at] = (unsigned char)(random_below(&seed, 1 << 24) >> 16);
+    for (size_t at = PERIOD; at < size; at += PERIOD)
+        memcpy(bytes + at, bytes, size - at < PERIOD ? size - at : PERIOD);
     return bytes;
 }
 
