@@ -28,7 +28,7 @@ CUSEAM_API cuseam_status cuseam_download(cuseam_device *device, void *dst, Opaqu
 CUSEAM_API cuseam_status cuseam_copy(cuseam_device *device, OpaqueCUdeviceptr dst, OpaqueCUdeviceptr src,
                                      uint64_t size, OpaqueCUstream stream);
 
-/** Fills `size` bytes with a value of `value_size` bytes: 1, 2 or 4. The address and `size` must be
+/** Fills `size` bytes with a value that fits in `value_size` bytes: 1, 2 or 4. The address and `size` must be
  * multiples of that. */
 CUSEAM_API cuseam_status cuseam_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint32_t value,
                                      uint32_t value_size, uint64_t size, OpaqueCUstream stream);

@@ -78,7 +78,7 @@ typedef struct cuseam_device_info {
     cuseam_uuid uuid;           /**< A MIG instance has its own. */
     uint8_t luid[8];            /**< The adapter's LUID on Windows, else zero. */
     uint64_t memory_size;       /**< All of its memory. */
-    uint64_t native_features;   /**< Bit `1 << feature` for each native feature. */
+    uint64_t native_features;   /**< Bit `UINT64_C(1) << feature` for each native one. */
     uint64_t emulated_features; /**< The same for emulated ones. */
     uint32_t compute_major;     /**< The compute capability's first number. */
     uint32_t compute_minor;     /**< Its second. */
@@ -96,6 +96,7 @@ CUSEAM_API cuseam_status cuseam_instance_device_info(cuseam_instance *instance, 
 /** Opens a device. `selector` is "cuda", "cuda:1", "hip:0", "host", a UUID (with or without dashes and a
  * "GPU-" or "MIG-" prefix), or "any": a GPU if one opens, else the host. No other gives the host in place
  * of a GPU, and "host" touches no plugin or driver. Each call gives a device with its own handles.
+ * To learn why "any" gave the host, ask for "cuda".
  * Opening a GPU loads a kernel, for which the driver waits for all work that this process has queued there.
  */
 CUSEAM_API cuseam_status cuseam_device_open(cuseam_instance *instance, const char *selector,

@@ -25,10 +25,10 @@ typedef struct cuseam_event_options {
 CUSEAM_API cuseam_status cuseam_event_create(cuseam_device *device, const cuseam_event_options *options,
                                              OpaqueCUevent *event);
 
-/** Lets this device use another library's live event. Borrowing a known event does nothing. */
+/** Lets this device use another library's live event. Loans are counted, as for streams. */
 CUSEAM_API cuseam_status cuseam_event_borrow(cuseam_device *device, OpaqueCUevent event);
 
-/** Destroys an event; work that is queued on it is not affected. A borrowed one is only forgotten. */
+/** Destroys an event; work that is queued on it is not affected. On a borrowed one it only ends a loan. */
 CUSEAM_API cuseam_status cuseam_event_destroy(cuseam_device *device, OpaqueCUevent event);
 
 /** Makes the event stand for all work that is on `stream` now. */

@@ -18,7 +18,8 @@ CUSEAM_API cuseam_status cuseam_capture_begin(cuseam_device *device, OpaqueCUstr
 CUSEAM_API cuseam_status cuseam_capture_end(cuseam_device *device, OpaqueCUstream stream,
                                             OpaqueCUgraphExec *graph);
 
-/** Queues the graph's work. As in CUDA, one graph is launched by one thread at a time. */
+/** Queues the graph's work. As in CUDA, one graph is launched by one thread at a time. Not allowed under
+ * capture. */
 CUSEAM_API cuseam_status cuseam_graph_launch(cuseam_device *device, OpaqueCUgraphExec graph,
                                              OpaqueCUstream stream);
 

@@ -58,7 +58,7 @@ CUSEAM_API cuseam_status cuseam_alloc_exportable(cuseam_device *device, uint64_t
 CUSEAM_API cuseam_status cuseam_memory_register(cuseam_device *device, void *host, uint64_t size,
                                                 OpaqueCUdeviceptr *memory);
 
-/** Waits for the device's queued work and releases memory of any kind, given its first byte. During a
+/** Waits for the device's queued work and releases any memory but a global, given its first byte. During a
  * capture the release is put off until the capture ends. */
 CUSEAM_API cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory);
 

@@ -41,10 +41,10 @@ CUSEAM_API cuseam_status cuseam_module_global(cuseam_device *device, OpaqueCUmod
                                               OpaqueCUdeviceptr *pointer, uint64_t *size);
 
 /** Lets this device launch another library's live kernel. Its arguments are checked only where
- * `CUSEAM_FEATURE_ARGUMENT_CHECKS` is native. Borrowing a known kernel does nothing. */
+ * `CUSEAM_FEATURE_ARGUMENT_CHECKS` is native. Loans are counted, as for streams. */
 CUSEAM_API cuseam_status cuseam_function_borrow(cuseam_device *device, OpaqueCUfunction function);
 
-/** Forgets a borrowed kernel; call it before its owner unloads it. A module's kernel is refused. */
+/** Ends one loan of a kernel; end them all before its owner unloads it. One with no loan is refused. */
 CUSEAM_API cuseam_status cuseam_function_forget(cuseam_device *device, OpaqueCUfunction function);
 
 CUSEAM_END_C_

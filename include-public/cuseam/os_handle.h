@@ -38,7 +38,7 @@ __declspec(dllimport) int __stdcall DuplicateHandle(void *, void *, void *, void
 /** @endcond */
 
 /** Closes `*handle` and sets it to #CUSEAM_OS_HANDLE_NONE, so that a second call does nothing.
- * Returns false if it was not open. */
+ * Returns false if it named something that was not open. */
 static inline bool cuseam_os_handle_close(cuseam_os_handle *handle) {
     if (!handle || *handle == CUSEAM_OS_HANDLE_NONE) return true;
     const cuseam_os_handle closing = *handle;

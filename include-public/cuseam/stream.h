@@ -19,10 +19,12 @@ typedef struct cuseam_stream_options {
 CUSEAM_API cuseam_status cuseam_stream_create(cuseam_device *device, const cuseam_stream_options *options,
                                               OpaqueCUstream *stream);
 
-/** Lets this device use another library's live stream. Borrowing a known stream does nothing. */
+/** Lets this device use another library's live stream. Loans are counted, also of a stream that the device
+ * knows, and each cuseam_stream_destroy() ends one. */
 CUSEAM_API cuseam_status cuseam_stream_borrow(cuseam_device *device, OpaqueCUstream stream);
 
-/** Destroys a stream without waiting; its queued work still runs. A borrowed one is only forgotten. */
+/** Destroys a stream without waiting; its queued work still runs. On a borrowed one it only ends
+ * a loan. */
 CUSEAM_API cuseam_status cuseam_stream_destroy(cuseam_device *device, OpaqueCUstream stream);
 
 /** Waits for the stream's work. Fails with `CUSEAM_ERROR_PEER_LOST` if that work followed a timeline wait

@@ -279,6 +279,7 @@ class Compile(Command):
         def tiny_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
+        self.env["GCOV_PREFIX"] = os.devnull  # the limit would cut a coverage build's counters short
         self.run_cuseam("compile", "k.cu")
         (self.folder / "k.cubin").write_text("old")
         self.assertIn("k.cubin", self.run_json("compile", "k.cu", code=1, preexec_fn=tiny_disk)["error"])
