@@ -13,7 +13,7 @@ make_scratch
 mkdir "$scratch/include"
 ln -s /usr/include/{vulkan,vk_video,xxhash.h} "$scratch/include"
 cl=(clang --driver-mode=cl --target=x86_64-pc-windows-msvc /Zs /X /W4 /WX -Wpedantic -Wvla /clang:-fgnuc-version=12
-    -Wno-language-extension-token '-D__MINGW_IMPORT=extern __declspec(dllimport)'
+    -Wno-language-extension-token -D_UCRT
     -imsvc "$(clang -print-resource-dir)/include" -imsvc /usr/x86_64-w64-mingw32/include
     -imsvc "$(sdk_include 13.0)" -imsvc "$scratch/include" -Iinclude-public -Iinclude-native)
 

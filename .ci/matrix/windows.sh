@@ -38,8 +38,9 @@ rm -f "$system_driver"
 # A copy of the tree, in a folder whose name no one code page can spell.
 home="$scratch/my größe 日本"
 mkdir -p "$home"/{bin,lib,work/"my héaders"}
-cp "$cross"/bin/{cuseam.dll,cuseam.exe,two-processes.exe} "$home/bin"
+cp "$cross"/bin/{cuseam.dll,cuseam.exe,cuseam-demo.exe,two-processes.exe} "$home/bin"
 cp -r "$cross/lib/cuseam" "$home/lib"
+cp -r "$cross/share" "$home"
 cd "$home/work"
 run() { timeout 120 wine "$home/bin/$1.exe" "${@:2}"; }
 
@@ -76,6 +77,7 @@ says '"cache": *"hit"' "${compile[@]}"
 run cuseam compile "ядро 1.cu" --arch sm_90 -I "my héaders" -o - | cmp - "ядро 1.cubin"
 echo '#define FACTOR 3' >"my héaders/фактор.h"
 says '"cache": *"miss"' "${compile[@]}"
+CUSEAM_DRIVER=Z:$fake says 'julia.cu for sm_90' run cuseam-demo --device cuda
 
 cd "$root"
 run_cross_suites
