@@ -75,13 +75,20 @@ static void drop_attempt(job *work) {
     work->log = NULL;
 }
 
+/* The log has the true name from #line. NVRTC takes a dash for an option and escapes nothing, and on Windows
+   it cannot find its own source under a name that is not ASCII. */
+static bool is_plain(const char *name) {
+    for (const char *at = name; *at; at++)
+        if (*at == '"' || *at == '\n' || (SEAM_WINDOWS && (unsigned char)*at > 127)) return false;
+    return name[0] != '-';
+}
+
 static cuseam_status attempt(job *work, const seam_names *version, int *result) {
     const rtc_functions *rtc = &work->chosen->rtc;
     const cuseam_source *source = work->request->source;
     const char *const *texts = (const char *const *)version->items;
     const char *const *names = (const char *const *)work->files->names.items;
-    /* The log has the true name from #line. NVRTC takes a dash for an option, and escapes nothing. */
-    const char *name = source->name[0] == '-' || strpbrk(source->name, "\"\n") ? "source.cu" : source->name;
+    const char *name = is_plain(source->name) ? source->name : "source.cu";
     drop_attempt(work);
     CUSEAM_TRY(check(
         work,
