@@ -69,3 +69,16 @@ Test(recovery, the_close_of_a_lost_device_outlasts_the_host_function_that_is_run
     OK(cuseam_device_close(closing));
     cr_assert_eq(ended, begun);
 }
+
+Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_that_waits_on_a_timeline) {
+    test_use_fake("13.0", "");
+    OK(cuseam_instance_create(NULL, &instance));
+    for (int i = 0; i < 20; i++) {
+        cuseam_timeline *timeline;
+        OK(cuseam_device_open(instance, "cuda", &device));
+        OK(cuseam_timeline_create(device, &timeline));
+        OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
+        test_fake()->fail("cuCtxSynchronize", 1, UNKNOWN, true);
+        FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(device));
+    }
+}
