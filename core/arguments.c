@@ -12,9 +12,13 @@ static uint32_t size_of(const void *theirs) {
 }
 
 /* No release's struct has a size that its alignment does not divide, and one could cut a pointer in two. */
-cuseam_status seam_struct_check(const void *theirs, size_t minimum, size_t alignment, const char *type) {
+cuseam_status seam_struct_check(const void *theirs, size_t our_size, size_t minimum, size_t alignment,
+                                const char *type) {
     if (!theirs) return SEAM_INVALID("the %s is null", type);
     const uint32_t size = size_of(theirs);
+    if (size == sizeof theirs && our_size > size)
+        return SEAM_INVALID("%s.struct_size is %" PRIu32 ", the size of a pointer; set it to sizeof(%s)",
+                            type, size, type);
     if (size < minimum || size > MAX_STRUCT_SIZE || size % alignment != 0)
         return SEAM_INVALID("%s.struct_size is %" PRIu32 "; set it to sizeof(%s)", type, size, type);
     return CUSEAM_OK;
@@ -24,7 +28,7 @@ cuseam_status seam_struct_read(void *ours, size_t size, const void *theirs, size
                                const char *type) {
     memset(ours, 0, size);
     if (theirs) {
-        CUSEAM_TRY(seam_struct_check(theirs, minimum, alignment, type));
+        CUSEAM_TRY(seam_struct_check(theirs, size, minimum, alignment, type));
         const size_t their_size = size_of(theirs);
         for (size_t at = size; at < their_size; at++)
             if (((const unsigned char *)theirs)[at])
@@ -48,8 +52,9 @@ void seam_struct_write(void *theirs, const void *ours, size_t size) {
 
 cuseam_status seam_check_flags(uint32_t flags, uint32_t known, const char *field) {
     if (flags & ~known)
-        return SEAM_INVALID("%s has the unknown bits 0x%" PRIx32 "; zero the struct before you fill it in",
-                            field, flags & ~known);
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED,
+                         "%s has the unknown bits 0x%" PRIx32 "; zero the struct, or update the library",
+                         field, flags & ~known);
     return CUSEAM_OK;
 }
 

@@ -21,7 +21,8 @@
         memset(pointer, 0, sizeof *(pointer)); /* NOLINT(bugprone-sizeof-expression) */                      \
     } while (0)
 
-cuseam_status seam_struct_check(const void *theirs, size_t minimum, size_t alignment, const char *type);
+cuseam_status seam_struct_check(const void *theirs, size_t our_size, size_t minimum, size_t alignment,
+                                const char *type);
 cuseam_status seam_struct_read(void *ours, size_t size, const void *theirs, size_t minimum, size_t alignment,
                                const char *type);
 void seam_struct_write(void *theirs, const void *ours, size_t size);
@@ -34,7 +35,7 @@ void seam_struct_write(void *theirs, const void *ours, size_t size);
     seam_struct_read(ours, sizeof(type), theirs, SEAM_SIZE_THROUGH(type, field), _Alignof(type), #type)
 /* Checks an output struct before the work. It must reach through `field`. */
 #define SEAM_STRUCT_CHECK(type, field, theirs)                                                               \
-    seam_struct_check(theirs, SEAM_SIZE_THROUGH(type, field), _Alignof(type), #type)
+    seam_struct_check(theirs, sizeof(type), SEAM_SIZE_THROUGH(type, field), _Alignof(type), #type)
 /* Fills a checked output struct, as far as the caller knows it. */
 #define SEAM_STRUCT_WRITE(theirs, ours) seam_struct_write(theirs, ours, sizeof *(ours))
 

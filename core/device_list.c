@@ -67,13 +67,25 @@ static cuseam_status open_named(cuseam_instance *instance, const char *text, con
     return expected ? seam_plugins_missing(instance, name) : seam_selector_refuse(text);
 }
 
+/* Where no GPU could be listed at all, the cause of that is the news. */
+static cuseam_status refuse_uuid(const cuseam_instance *instance, const cuseam_uuid *uuid) {
+    const seam_plugin *unusable = NULL;
+    bool has_gpu = false;
+    for (const seam_plugin *plugin = instance->plugins; plugin; plugin = plugin->next) {
+        has_gpu |= plugin->status == CUSEAM_OK;
+        if (plugin->loaded && plugin->status != CUSEAM_OK && !unusable) unusable = plugin;
+    }
+    if (!has_gpu && !unusable) return seam_plugins_missing(instance, "GPUs");
+    return SEAM_FAIL(has_gpu ? CUSEAM_ERROR_NO_DEVICE : unusable->status, "no device has the UUID %s; %s",
+                     cuseam_uuid_format(*uuid).text,
+                     unusable ? unusable->reason : "`cuseam info` lists the devices");
+}
+
 static cuseam_status open_uuid(cuseam_instance *instance, const cuseam_uuid *uuid, cuseam_device **device) {
     CUSEAM_TRY(seam_plugins_find(instance));
     seam_outcome silent = {0}; /* a GPU that does not answer hides no other */
-    const char *obstacle = "`cuseam info` lists the devices";
     for (seam_plugin *plugin = NULL; (plugin = next_plugin(instance, plugin)) != NULL;) {
         CUSEAM_TRY(seam_plugin_start(instance, plugin));
-        if (plugin->reason && plugin->loaded) obstacle = plugin->reason;
         for (uint32_t index = 0; index < plugin->driver.device_count; index++) {
             cuseam_device_info info;
             const cuseam_status status = seam_plugin_describe(plugin, index, &info);
@@ -83,8 +95,7 @@ static cuseam_status open_uuid(cuseam_instance *instance, const cuseam_uuid *uui
         }
     }
     CUSEAM_TRY(seam_outcome_end(&silent));
-    return SEAM_FAIL(CUSEAM_ERROR_NO_DEVICE, "no device has the UUID %s; %s", cuseam_uuid_format(*uuid).text,
-                     obstacle);
+    return refuse_uuid(instance, uuid);
 }
 
 static cuseam_status open_any(cuseam_instance *instance, cuseam_device **device) {

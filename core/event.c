@@ -33,7 +33,7 @@ cuseam_status cuseam_event_create(cuseam_device *device, const cuseam_event_opti
 
 cuseam_status cuseam_event_borrow(cuseam_device *device, OpaqueCUevent event) {
     SEAM_ENTER(device);
-    if (seam_registry_get(&device->registry, &event_kind, SEAM_BITS(event))) return CUSEAM_OK;
+    if (seam_registry_lend(&device->registry, &event_kind, SEAM_BITS(event))) return CUSEAM_OK;
     if (CUSEAM_IS_NULL(event)) return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "the event to borrow is null");
     CUSEAM_TRY(SEAM_CALL(device, event_borrow, event));
     return seam_ordered_borrow(device, &event_kind, sizeof(event_record), SEAM_BITS(event));

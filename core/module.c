@@ -181,7 +181,7 @@ cuseam_status cuseam_function_borrow(cuseam_device *device, OpaqueCUfunction fun
     CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_KERNELS));
     if (CUSEAM_IS_NULL(function))
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "the function to borrow is null");
-    if (seam_registry_get(&device->registry, &seam_function_kind, SEAM_BITS(function))) return CUSEAM_OK;
+    if (seam_registry_lend(&device->registry, &seam_function_kind, SEAM_BITS(function))) return CUSEAM_OK;
     CUSEAM_TRY(SEAM_CALL(device, function_borrow, &found));
     return add_function(device, &found, found.name ? found.name : "a borrowed kernel", NULL);
 }
@@ -191,7 +191,7 @@ cuseam_status cuseam_function_forget(cuseam_device *device, OpaqueCUfunction fun
     SEAM_ENTER_EVEN_IF_LOST(device);
     if (seam_forked(device)) return CUSEAM_OK;
     const seam_function *record = seam_object_get(device, &seam_function_kind, SEAM_BITS(function));
-    if (record && !record->object.borrowed)
+    if (record && !record->object.borrowed && !record->object.loans)
         return SEAM_INVALID("kernel \"%s\" is not borrowed; it goes with cuseam_module_destroy",
                             record->name);
     return seam_object_destroy(device, &seam_function_kind, SEAM_BITS(function), __func__);

@@ -98,7 +98,9 @@ cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, 
     /* A thread that did not survive the fork may hold the registry's lock. The close releases the object. */
     if (seam_forked(device)) return CUSEAM_OK;
 
-    seam_object *list = seam_registry_take(&device->registry, kind, bits);
+    bool was_lent;
+    seam_object *list = seam_registry_take_unless_lent(&device->registry, kind, bits, &was_lent);
+    if (was_lent) return CUSEAM_OK;
     if (!list) {
         seam_object_unknown(kind, bits);
         return CUSEAM_ERROR_INVALID_HANDLE;

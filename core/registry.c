@@ -113,8 +113,17 @@ seam_object *seam_registry_add_once(seam_registry *registry, seam_object *object
     write_begin(registry);
     seam_object *known = seam_registry_find(registry, object->kind, object->bits);
     if (!known) insert(registry, object, parent);
+    if (known && object->borrowed) known->loans++;
     write_end(registry);
     return known ? known : object;
+}
+
+bool seam_registry_lend(seam_registry *registry, const seam_kind *kind, uint64_t bits) {
+    seam_reader *reader = seam_registry_read(registry);
+    seam_object *object = seam_registry_find(registry, kind, bits);
+    if (object) object->loans++;
+    seam_registry_read_end(reader);
+    return object != NULL;
 }
 
 /* Appends the family of `top`, children first, at `tail`, and returns the new tail. */
@@ -133,13 +142,23 @@ static seam_object **take_family(seam_registry *registry, seam_object *top, seam
     }
 }
 
-seam_object *seam_registry_take(seam_registry *registry, const seam_kind *kind, uint64_t bits) {
+seam_object *seam_registry_take_unless_lent(seam_registry *registry, const seam_kind *kind, uint64_t bits,
+                                            bool *was_lent) {
     seam_object *list = NULL;
     write_begin(registry);
     seam_object *object = seam_registry_find(registry, kind, bits);
-    if (object) take_family(registry, object, &list);
+    *was_lent = object && object->loans;
+    if (*was_lent)
+        object->loans--;
+    else if (object)
+        take_family(registry, object, &list);
     write_end(registry);
     return list;
+}
+
+seam_object *seam_registry_take(seam_registry *registry, const seam_kind *kind, uint64_t bits) {
+    bool was_lent;
+    return seam_registry_take_unless_lent(registry, kind, bits, &was_lent);
 }
 
 seam_object *seam_registry_take_all(seam_registry *registry) {

@@ -30,8 +30,9 @@ typedef struct seam_kind {
 struct seam_object {
     const seam_kind *kind;
     uint64_t bits;
-    bool borrowed; /* its owner is elsewhere, so nothing waits for it and its bits may be reused */
-    bool stale;    /* its bits now name a newer object, so no lookup finds it */
+    bool borrowed;          /* its owner is elsewhere, so nothing waits for it and its bits may be reused */
+    bool stale;             /* its bits now name a newer object, so no lookup finds it */
+    _Atomic uint64_t loans; /* borrows of it while it was known, each of which a destroy ends in its place */
     seam_object *parent, *children; /* children go first when their parent is destroyed */
     seam_object *next, *previous;   /* siblings, newest first */
     seam_object *next_in_bucket;
@@ -113,11 +114,19 @@ seam_object *seam_registry_get(seam_registry *registry, const seam_kind *kind, u
 /* Adds an object that was just made; `parent` may be null. It cannot fail. An older object with the same
    bits was destroyed behind our back, and from now on counts as borrowed and stale. */
 void seam_registry_add(seam_registry *registry, seam_object *object, seam_object *parent);
-/* Adds the object unless its kind and bits are known already, and returns the one that is in. */
+/* Adds the object unless its kind and bits are known already, and returns the one that is in. A borrowed
+   object that is known counts as a loan of that one. */
 seam_object *seam_registry_add_once(seam_registry *registry, seam_object *object, seam_object *parent);
 
-/* Takes an object and its descendants out. Returns them as a list through `next`, children first. */
+/* Counts a loan of the object, if it is known. */
+bool seam_registry_lend(seam_registry *registry, const seam_kind *kind, uint64_t bits);
+
+/* Takes an object of a kind that is never lent, and its descendants, out. Returns them as a list through
+ * `next`, children first. */
 seam_object *seam_registry_take(seam_registry *registry, const seam_kind *kind, uint64_t bits);
+/* The same for any kind, but if the object has a loan it ends one and returns null. */
+seam_object *seam_registry_take_unless_lent(seam_registry *registry, const seam_kind *kind, uint64_t bits,
+                                            bool *was_lent);
 /* The same for every object, newest first. It takes no lock: no other thread may be using the registry. */
 seam_object *seam_registry_take_all(seam_registry *registry);
 

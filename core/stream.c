@@ -70,7 +70,7 @@ cuseam_status seam_ordered_borrow(cuseam_device *device, const seam_kind *kind, 
 
 cuseam_status cuseam_stream_borrow(cuseam_device *device, OpaqueCUstream stream) {
     SEAM_ENTER(device);
-    if (CUSEAM_IS_NULL(stream) || seam_registry_get(&device->registry, &seam_stream_kind, SEAM_BITS(stream)))
+    if (CUSEAM_IS_NULL(stream) || seam_registry_lend(&device->registry, &seam_stream_kind, SEAM_BITS(stream)))
         return CUSEAM_OK;
     CUSEAM_TRY(SEAM_CALL(device, stream_borrow, stream));
     return seam_ordered_borrow(device, &seam_stream_kind, sizeof(seam_stream), SEAM_BITS(stream));

@@ -13,7 +13,8 @@ static bool untouched(const void *bytes, size_t from, size_t to) {
 Test(structs, shorter_options_take_defaults_for_the_rest) {
     cuseam_instance_options options;
     memset(&options, UNKNOWN, sizeof options);
-    options.struct_size = offsetof(cuseam_instance_options, log);
+    options.struct_size = offsetof(cuseam_instance_options, log_user);
+    options.log = NULL;
     options.flags = CUSEAM_INSTANCE_NO_CACHE;
     cuseam_instance *older;
     cuseam_device *host;
@@ -22,7 +23,7 @@ Test(structs, shorter_options_take_defaults_for_the_rest) {
     OK(cuseam_instance_destroy(older));
 
     options.flags = 1u << 31;
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "flags", cuseam_instance_create(&options, &older));
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "flags", cuseam_instance_create(&options, &older));
 }
 
 Test(structs, longer_options_are_accepted_while_the_unknown_part_is_zero) {

@@ -118,8 +118,8 @@ Test(external, a_bad_import_is_refused_by_name) {
     cr_assert(CUSEAM_IS_NULL(memory))
     REFUSES(INVALID, "allocation_size", desc.allocation_size = 0);
     REFUSES(INVALID, "allocation_size", desc.allocation_size = UINT64_MAX - 1);
-    REFUSES(INVALID, "flags", desc.flags = 2);
-    REFUSES(INVALID, "reserved", desc.reserved = 1);
+    REFUSES(CUSEAM_ERROR_UNSUPPORTED, "flags", desc.flags = 2);
+    REFUSES(CUSEAM_ERROR_UNSUPPORTED, "reserved", desc.reserved = 1);
     REFUSES(INVALID, "type", desc.type = 3);
     REFUSES(INVALID, "struct_size", desc.struct_size = 8);
     REFUSES(INVALID, "", desc.handle = CUSEAM_OS_HANDLE_NONE);
@@ -185,7 +185,7 @@ Test(external, a_bad_image_is_refused_by_name) {
     REFUSES(INVALID, "pixels", 0, shape.width = shape.height = shape.depth = UINT32_MAX);
     REFUSES(INVALID, "not both", 0, shape.depth = shape.layer_count = 2);
     REFUSES(INVALID, "at most 7 mip levels", 0, shape.level_count = 8);
-    REFUSES(INVALID, "flags", 0, shape.flags = 2);
+    REFUSES(CUSEAM_ERROR_UNSUPPORTED, "flags", 0, shape.flags = 2);
     REFUSES(INVALID, "past the end", 0, shape.layer_count = 257);
     REFUSES(INVALID, "past the end", 0, (shape.layer_count = 256, shape.level_count = 2));
     REFUSES(INVALID, "past the end", SIZE - 4096, 0);
@@ -206,7 +206,7 @@ Test(external, a_texture_that_the_driver_would_misread_is_refused) {
 #define CREATE(image, flags, mode)                                                                           \
     cuseam_texture_create(                                                                                   \
         device, image, &(cuseam_texture_options){sizeof(cuseam_texture_options), flags, mode, 0}, &texture)
-    FAILS(INVALID, "flags", CREATE(bytes, 16, 0));
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "flags", CREATE(bytes, 16, 0));
     FAILS(INVALID, "address_mode", CREATE(bytes, 0, 4));
     FAILS(INVALID, "wraps", CREATE(bytes, 0, CUSEAM_ADDRESS_WRAP));
     FAILS(INVALID, "filtered", CREATE(bytes, CUSEAM_TEXTURE_LINEAR | CUSEAM_TEXTURE_READ_AS_INTEGER, 0));

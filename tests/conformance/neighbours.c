@@ -156,7 +156,7 @@ Test(neighbours, lend_streams_events_and_kernels_and_keep_them) {
 
     cuseam_device *second;
     OK(cuseam_device_open(instance, test_selector(), &second));
-    cuseam_device *const borrowers[] = {second, device, device};
+    cuseam_device *const borrowers[] = {second, second, device};
     for (int i = 0; i < 3; i++) {
         OK(cuseam_stream_borrow(borrowers[i], stream));
         OK(cuseam_event_borrow(borrowers[i], event));

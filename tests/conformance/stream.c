@@ -146,7 +146,7 @@ Test(streams, time_the_work_between_two_events) {
 
     OpaqueCUevent event;
     const cuseam_event_options odd = {sizeof odd, 64};
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "flags", cuseam_event_create(device, &odd, &event));
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "flags", cuseam_event_create(device, &odd, &event));
 }
 
 static cuseam_status use_everything(int number) {

@@ -56,7 +56,7 @@ Test(selectors, never_match_an_all_zero_uuid) {
 
 Test(selectors, by_uuid_tell_why_the_driver_did_not_start) {
     start("init=803");
-    FAILS(CUSEAM_ERROR_NO_DEVICE, "803",
+    FAILS(CUSEAM_ERROR_DRIVER_MISMATCH, "803",
           cuseam_device_open(instance, "GPU-fa4e0102-0304-0506-0708-090a0b0c0d00", &device));
 }
 

@@ -198,7 +198,8 @@ static void misuse_external_objects(void) {
                                            .type = ENUM(0),
                                            .handle = OS_HANDLE(world_memory_desc.handle),
                                            .allocation_size = NEW_SIZE,
-                                           .flags = ENUM(0)}),
+                                           .flags = FLAGS,
+                                           .reserved = FLAGS}),
            OUT(OpaqueCUexternalMemory));
     MISUSE(cuseam_external_memory_map_buffer, DEVICE, HANDLE(external), NUMBER(ONE_PAST | VAST | LARGEST, 0),
            NUMBER(ZERO | ONE_PAST | VAST | LARGEST, WORLD_SIZE), OUT(OpaqueCUdeviceptr));

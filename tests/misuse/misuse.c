@@ -91,10 +91,11 @@ void *misuse_pointer(const char *name, const void *right) {
 }
 
 void *misuse_struct(const char *name, unsigned ways, const void *right, size_t size) {
-    const unsigned way = take(name, ways);
+    const unsigned way = take(name, size > sizeof right ? ways : ways & ~POINTER_SIZE);
     uint32_t *copy = memcpy(memset(own_value(), 0, ROOM), right, size);
     if (way == NO_SIZE) *copy = 0;
     if (way == SHORT_SIZE) *copy = 2;
+    if (way == POINTER_SIZE) *copy = sizeof right;
     if (way == ODD_SIZE) *copy -= 1;
     if (way == WILD_SIZE) *copy = UINT32_MAX - 7;
     return way == NULLED ? NULL : copy;
@@ -111,6 +112,7 @@ uint64_t misuse_number(const char *name, unsigned ways, uint64_t right) {
     case ZERO: return 0;
     case ONE_PAST: return right + 4;
     case VAST: return SIZE_MAX - 4095;
+    case UNKNOWN_BITS:
     case LARGEST:
     case PAST_LIMIT: return SIZE_MAX;
     default: return right;
@@ -119,6 +121,7 @@ uint64_t misuse_number(const char *name, unsigned ways, uint64_t right) {
 
 static cuseam_status status_of(unsigned way) {
     if (way == PAST_LIMIT) return CUSEAM_ERROR_LIMIT;
+    if (way == UNKNOWN_BITS) return CUSEAM_ERROR_UNSUPPORTED;
     return way & ANY_HANDLE ? CUSEAM_ERROR_INVALID_HANDLE : CUSEAM_ERROR_INVALID_ARGUMENT;
 }
 

@@ -33,12 +33,14 @@ enum {
     VAST = 1 << 8,
     LARGEST = 1 << 9,
     PAST_LIMIT = 1 << 10, /* the largest again, where that gives CUSEAM_ERROR_LIMIT */
-    NO_SIZE = 1 << 11,    /* this and what follows are about `struct_size` */
+    NO_SIZE = 1 << 11,    /* this and the next four are about `struct_size` */
     SHORT_SIZE = 1 << 12,
     ODD_SIZE = 1 << 13,
     WILD_SIZE = 1 << 14,
+    POINTER_SIZE = 1 << 15,
+    UNKNOWN_BITS = 1 << 16,
     ANY_HANDLE = NO_HANDLE | DESTROYED | FOREIGN | OTHER_KIND,
-    ANY_SIZE = NO_SIZE | SHORT_SIZE | ODD_SIZE | WILD_SIZE
+    ANY_SIZE = NO_SIZE | SHORT_SIZE | ODD_SIZE | WILD_SIZE | POINTER_SIZE
 };
 
 void *misuse_handle(const char *name, unsigned ways, size_t offset);
@@ -72,6 +74,7 @@ uint64_t misuse_number(const char *name, unsigned ways, uint64_t right);
 #define RANGE_SIZE NUMBER(ONE_PAST | VAST | LARGEST, WORLD_SIZE)
 #define ENUM(right) ((uint32_t)NUMBER(LARGEST, right))
 #define OS_HANDLE(right) ((cuseam_os_handle)NUMBER(VAST | LARGEST, (uint64_t)(right)))
+#define FLAGS ((uint32_t)NUMBER(UNKNOWN_BITS, 0))
 #define INDEX NUMBER(VAST | LARGEST, 0)
 
 #endif

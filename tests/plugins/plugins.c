@@ -179,6 +179,8 @@ Test(plugin_files, that_are_misnamed_are_loaded_only_when_the_path_names_the_fil
     char *path = seam_format("%s/libtoy.so", folder);
     put(path, plugin, plugin_size);
     cr_assert(search(folder) == 1 && !getenv("MARKED_PLUGIN_RAN"));
+    FAILS(CUSEAM_ERROR_NO_PLUGIN, "libtoy.so was not loaded",
+          cuseam_device_open(instance, "00112233-4455-6677-8899-aabbccddeeff", &device));
     search(path);
     free(path);
     OK(cuseam_device_open(instance, "toy", &device));
