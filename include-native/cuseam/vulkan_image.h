@@ -121,6 +121,9 @@ static inline cuseam_status cuseam_vulkan_image_map_(const cuseam_vulkan *vulkan
 /* vkCreateImage itself checks nothing. */
 static inline cuseam_status cuseam_vulkan_image_check_(const cuseam_vulkan *vulkan,
                                                        const VkImageCreateInfo *info) {
+    if (info->initialLayout != VK_IMAGE_LAYOUT_UNDEFINED)
+        return CUSEAM_VULKAN_FAIL_(CUSEAM_ERROR_INVALID_ARGUMENT,
+                                   "a shared image's `initialLayout` must be VK_IMAGE_LAYOUT_UNDEFINED");
     const VkPhysicalDeviceExternalImageFormatInfo handle = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO, NULL, CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     const VkPhysicalDeviceImageFormatInfo2 question = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,

@@ -227,6 +227,7 @@ Test(image, a_bad_description_never_reaches_vulkan) {
     REFUSES(UNSUPPORTED, "usage", info.usage = VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT);
     REFUSES(INVALID, "extent", info.extent.height = 0);
     REFUSES(INVALID, "depth", info.extent.depth = 2);
+    REFUSES(INVALID, "initialLayout", info.initialLayout = VK_IMAGE_LAYOUT_PREINITIALIZED);
     REFUSES(INVALID, "8 mip levels", info.mipLevels = 8);
 #undef REFUSES
 }
