@@ -5,12 +5,12 @@
 #include "compile/list.h"
 
 /* Raise this with any change in how includes are resolved or in what the compiler is given. */
-enum { RECIPE = 1 };
+enum { RECIPE = 2 };
 
 /* Gives what follows one of the spellings and its '=' or spaces, or null. Only a spelling of one letter
    may run straight into its value. */
 static const char *value_of(const char *option, const char *const *spellings, size_t count) {
-    option += strspn(option, " \t");
+    option += strspn(option, " \t\n\v\f\r"); /* as NVRTC does */
     for (size_t i = 0; i < count; i++) {
         if (!seam_starts_with(option, spellings[i])) continue;
         const char *value = option + strlen(spellings[i]);

@@ -3,13 +3,14 @@
 #include "compile/decode.h"
 #include "compile/list.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 /* Far above real use: all of an SDK's headers are a few thousand, and tens of megabytes. */
 enum { MAX_HEADERS = 65536, MAX_HEADER_BYTES = 1 << 30 };
 
 /* The table is keyed by a hash of a kind and a name. */
-typedef enum slot_kind { GIVEN_HEADER = 1, KNOWN_NAME, KNOWN_PATH, KNOWN_FILE } slot_kind;
+typedef enum slot_kind { GIVEN_HEADER = 1, KNOWN_NAME, KNOWN_PATH, KNOWN_FILE, KNOWN_ONCE } slot_kind;
 
 typedef struct slot {
     digest key;
@@ -110,21 +111,42 @@ static cuseam_status read_header(resolver *self, unit *header) {
     return status;
 }
 
-/* One file is one unit by whatever path it is reached, so that `#pragma once` holds. */
-static cuseam_status load_file(resolver *self, unit header, size_t *index) {
-    char *real;
-    if (seam_path_resolve(header.name, &real) == CUSEAM_ERROR_OUT_OF_MEMORY)
-        return CUSEAM_ERROR_OUT_OF_MEMORY;
-    slot known = recall(self, KNOWN_FILE, real ? real : header.name);
-    free(real);
-    if (!known.used) {
-        CUSEAM_TRY(own(self, folder_of(header.name), &header.folder));
-        CUSEAM_TRY(add_unit(self, header, &known.unit));
-        CUSEAM_TRY(read_header(self, self->units[known.unit]));
-        CUSEAM_TRY(remember(self, known));
+static bool has_pragma_once(const char *text) {
+    while ((text = strstr(text, "pragma")) != NULL) {
+        text += strlen("pragma");
+        if (seam_starts_with(text + strspn(text, " \t"), "once")) return true;
     }
-    *index = known.unit;
+    return false;
+}
+
+/* What is known of a file by any path, and of it as seen from the folder of this one. */
+static cuseam_status recall_file(const resolver *self, const unit *header, slot *anywhere, slot *here) {
+    char *real;
+    if (seam_path_resolve(header->name, &real) == CUSEAM_ERROR_OUT_OF_MEMORY)
+        return CUSEAM_ERROR_OUT_OF_MEMORY;
+    const seam_file_info folder = seam_file_query(header->folder);
+    char *place =
+        seam_format("%" PRIx64 " %" PRIx64 " %s", folder.volume, folder.index, real ? real : header->name);
+    *anywhere = recall(self, KNOWN_ONCE, real ? real : header->name);
+    free(real);
+    if (!place) return SEAM_NO_MEMORY("a path");
+    *here = recall(self, KNOWN_FILE, place);
+    free(place);
     return CUSEAM_OK;
+}
+
+/* Links to a file from two folders are two units, since each finds the headers beside the link. With
+   `#pragma once` they are one, as that holds only for a unit. */
+static cuseam_status load_file(resolver *self, unit header, size_t *index) {
+    slot once, known;
+    CUSEAM_TRY(own(self, folder_of(header.name), &header.folder));
+    CUSEAM_TRY(recall_file(self, &header, &once, &known));
+    *index = once.used ? once.unit : known.unit;
+    if (*index != NO_UNIT) return CUSEAM_OK;
+    CUSEAM_TRY(add_unit(self, header, index));
+    CUSEAM_TRY(read_header(self, self->units[*index]));
+    once.unit = known.unit = *index;
+    return remember(self, has_pragma_once(seam_text_get(&self->units[*index]->text)) ? once : known);
 }
 
 /* The user's headers are always compared by contents. An SDK's are many and large, so their stamps stand in,
@@ -253,6 +275,9 @@ static cuseam_status try_search_path(resolver *self, const header_query *query, 
             CUSEAM_TRY(try_folder(self, query,
                                   header.from_sdk ? sdk->items[at - user->count - 1] : user->items[at],
                                   header, index));
+        /* A wrapper meets itself again if its folder is listed twice, or it was not found by this search. */
+        if (query->next && *index != NO_UNIT && *index > 0 && self->units[*index] == query->from)
+            *index = NO_UNIT;
     }
     return CUSEAM_OK;
 }

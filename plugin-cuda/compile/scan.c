@@ -107,8 +107,10 @@ static const char *read_name(scanner *in, const char *at, mention *found) {
     if ((*at != '"' && *at != '<') || (in->unclosed && at < in->unclosed)) return NULL;
     found->opening = *at;
     found->name = at + 1;
-    found->name_length = strcspn(found->name, *at == '"' ? "\"\n" : ">\n");
-    const char *closing = found->name + found->name_length;
+    const char *const stops = *at == '"' ? "\"\n" : ">\n",
+                      *closing = found->name + strcspn(found->name, stops);
+    while (*closing == '\n' && closing[-1] == '\\') closing += 1 + strcspn(closing + 1, stops);
+    found->name_length = (size_t)(closing - found->name);
     if (*closing && *closing != '\n') return closing + 1;
     in->unclosed = closing;
     return NULL;

@@ -40,12 +40,24 @@ static void append_position(seam_text *out, const char *name, size_t line) {
     seam_text_append(out, "\n", 1);
 }
 
+/* Joins a name that is continued over lines. Gives false if it is empty or too long. */
+static bool copy_name(const mention *found, char name[LONGEST_NAME]) {
+    size_t length = 0;
+    for (size_t i = 0; i < found->name_length && length < LONGEST_NAME; i++) {
+        if (found->name[i] == '\n' && length > 0 && name[length - 1] == '\\')
+            length--;
+        else
+            name[length++] = found->name[i];
+    }
+    if (length == 0 || length == LONGEST_NAME) return false;
+    name[length] = '\0';
+    return true;
+}
+
 static cuseam_status find(snapshot *self, const unit *from, const mention *found, size_t *index) {
     char name[LONGEST_NAME];
     *index = NO_UNIT;
-    if (found->name_length == 0 || found->name_length >= sizeof name) return CUSEAM_OK;
-    memcpy(name, found->name, found->name_length);
-    name[found->name_length] = '\0';
+    if (!copy_name(found, name)) return CUSEAM_OK;
     const header_query query = {.from = from,
                                 .name = name,
                                 .quoted = found->opening == '"',
@@ -90,10 +102,8 @@ static cuseam_status add_marker(snapshot *self, const unit *from, const mention 
     /* Most strings are no file's name, and each that is looked for costs every hit a check. */
     if (found->opening == '"' && !memchr(found->name, '.', found->name_length)) return CUSEAM_OK;
     CUSEAM_TRY(find(self, from, found, &index));
-    if (index == NO_UNIT) return CUSEAM_OK;
     char name[LONGEST_NAME];
-    (void)snprintf(name, sizeof name, "%.*s", (int)found->name_length, found->name);
-    if (names_find(&self->markers, name)) return CUSEAM_OK;
+    if (index == NO_UNIT || !copy_name(found, name) || names_find(&self->markers, name)) return CUSEAM_OK;
     return names_add(&self->markers, seam_format("%s", name));
 }
 

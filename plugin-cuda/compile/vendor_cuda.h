@@ -87,10 +87,10 @@ static inline const char *const *rtc_fixed_options(uint32_t version) {
 #define RTC_FOLDER_OPTIONS "--include-path", "-I"
 #define RTC_PREINCLUDE_OPTIONS "--pre-include", "-include"
 #define RTC_TARGET_OPTIONS "--gpu-architecture", "-arch"
-/* These read or write files of their own, so a compile that has one is never cached. */
+/* These may read or write files of their own, so a compile that has one is never cached. */
 #define RTC_UNCACHED_OPTIONS                                                                                 \
     "--pch", "-pch", "--create-pch", "-create-pch", "--use-pch", "-use-pch", "--time", "-time",              \
-        "--fdevice-time-trace", "-fdevice-time-trace"
+        "--fdevice-time-trace", "-fdevice-time-trace", "-Xcudafe"
 /* Options that the compiler takes from the environment, with the same effect. */
 #define RTC_OPTIONS_VARIABLE "NVRTC_APPEND_FLAGS"
 /* Host functions, such as those that cuda.h declares, are refused with a log that names this option, and the

@@ -73,10 +73,13 @@ Test(cache, sees_an_edit_however_the_header_is_reached) {
     expect_edit_seen("a/v.h", SOURCE(.text = text, OPTIONS("-Ia")));
     expect_edit_seen("b/v.h", SOURCE(.text = text, OPTIONS("--include-path=b")));
     expect_edit_seen("c/v.h", SOURCE(.text = text, OPTIONS("-I", "c")));
+    expect_edit_seen("j/v.h", SOURCE(.text = text, OPTIONS("\r\n-Ij")));
     expect_edit_seen("d/v.h", SOURCE(.text = KERNEL, OPTIONS("--pre-include=d/v.h")));
     expect_edit_seen("e/v.h", SOURCE(.text = KERNEL, OPTIONS("-I e", "-include v.h")));
     expect_edit_seen("f/v.h", SOURCE(.text = computed, FOLDERS("f"), DEFINES("NAME=<v.h>")));
     expect_edit_seen("g/v.h", SOURCE(.text = computed, DEFINES(text_of("NAME=\"%s\"", absolute("g/v.h")))));
+    expect_edit_seen("h/v.h", SOURCE(.text = text_of("#include \"%s/\\\nh/v.h\"\n" KERNEL, absolute("."))));
+    expect_edit_seen("i/v.h", SOURCE(.text = "#include <i/\\\n\\\nv.h\\\n>\n" KERNEL, FOLDERS(".")));
 }
 
 Test(cache, sees_a_new_header_that_shadows_an_old_one) {
@@ -157,6 +160,8 @@ Test(cache, is_right_after_a_header_was_edited_during_the_compile) {
 }
 
 Test(cache, leaves_out_what_depends_on_the_clock_or_on_hidden_options) {
+    write_text("hidden/v.h", "#define VALUE 70002\n");
+    GIVES(70002, OFF, SOURCE(.text = "#include <v.h>\n" KERNEL, OPTIONS("-Xcudafe=--sys_include=hidden")));
     GIVES(70009, OFF, SOURCE(.text = "#define VALUE 70000 + sizeof __TIME__\n" KERNEL));
     test_set_environment("NVRTC_APPEND_FLAGS", "-DOTHER");
     GIVES(70001, OFF, SOURCE(.text = SIMPLE));

@@ -115,9 +115,23 @@ Test(sources, tell_headers_of_one_name_apart_and_see_one_file_once) {
                  DEFINES("VALUE=A+B")));
 }
 
+Test(sources, find_the_headers_beside_a_link_and_not_beside_another) {
+    write_text("api.h", "#ifndef API\n#define API\n#include \"config.h\"\n#include \"../b/api.h\"\n#endif\n");
+    write_text("once.h", "#pragma  once\nstruct once {};\n");
+    write_text("a/config.h", "#define VALUE 70001\n");
+    write_text("b/config.h", "#define VALUE 70002\n");
+    cr_assert_eq(symlink("../api.h", "a/api.h") | symlink("../api.h", "b/api.h"), 0);
+    cr_assert_eq(symlink("../once.h", "a/once.h"), 0);
+    GIVES(70002, MISS,
+          SOURCE(FOLDERS("."), .text = "#if 0\n#include <a/api.h>\n#endif\n#include <b/api.h>\n"
+                                       "#include <once.h>\n#include <a/once.h>\n" KERNEL));
+}
+
 Test(sources, may_wrap_a_header_with_include_next) {
     write_text("wrap/limits.h", "#include_next <limits.h>\n#define VALUE (70000 + CHAR_BIT)\n");
     GIVES(70008, MISS, SOURCE(.text = "#include <limits.h>\n" KERNEL, FOLDERS("wrap")));
+    GIVES(70008, MISS, SOURCE(.text = "#include <limits.h>\n" KERNEL, FOLDERS("wrap", "./wrap")));
+    GIVES(70008, MISS, SOURCE(.text = "#include <wrap/limits.h>\n" KERNEL, FOLDERS(".", "wrap")));
 }
 
 Test(sources, may_compute_the_names_of_their_headers) {
