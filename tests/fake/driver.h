@@ -283,6 +283,8 @@ CUresult ticket_wait(const context *context, ticket ticket);
 CUresult context_wait(const context *context);
 void queues_start(void);
 void queues_stop_threads(void);
+/* No work runs from now on. Takes the lock itself. */
+void queues_halt(void);
 
 /* stream.c */
 

@@ -137,6 +137,7 @@ FAKE_FUNCTIONS(X)
 
 static void shut_down(void) {
     is_shut_down = true;
+    if (!is_forked()) queues_halt();
 }
 
 CUresult cu_init(unsigned flags) {

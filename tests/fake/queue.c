@@ -97,12 +97,20 @@ static void finish_first(queue *of) {
     if (of->is_abandoned) free(of);
 }
 
-/* A ruined context drops its work. */
+static bool is_halted;
+
+void queues_halt(void) {
+    seam_mutex_lock(&fake_lock);
+    is_halted = true;
+    seam_mutex_unlock(&fake_lock);
+}
+
+/* A ruined context drops its work, as does a driver that has shut down. */
 static bool advance(queue *of, uint64_t queued_before_ns) {
     bool has_moved = false;
     for (const work *first = of->work.first, *next; first && !of->is_calling; first = next) {
         if (first->queued_ns > queued_before_ns) break;
-        if (of->owner->ruin == CUDA_SUCCESS && !first->run(of->owner, first->data)) break;
+        if (of->owner->ruin == CUDA_SUCCESS && !is_halted && !first->run(of->owner, first->data)) break;
         next = first->next;
         finish_first(of);
         has_moved = true;
@@ -142,7 +150,8 @@ static void run_engine(void *argument) {
 }
 
 static bool wants_call(const queue *of) {
-    return of->work.first->run == run_host_call && !of->is_calling && of->owner->ruin == CUDA_SUCCESS;
+    return of->work.first->run == run_host_call && !of->is_calling && of->owner->ruin == CUDA_SUCCESS &&
+           !is_halted;
 }
 
 static void run_caller(void *argument) {

@@ -116,7 +116,8 @@ typedef struct worker {
 
 static void run_worker(void *argument) {
     worker *own = argument;
-    seam_outcome_add(&own->outcome, own->run(own->number));
+    const cuseam_status status = own->run(own->number);
+    seam_outcome_add(&own->outcome, SEAM_FAIL(status, "%s", cuseam_last_error()));
 }
 
 void test_run_threads(int count, cuseam_status (*run)(int number)) {
