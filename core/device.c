@@ -6,6 +6,8 @@
 /* A closed device's block is kept, so that its use is an error and no crash, until this many more close. */
 enum { CLOSED_DEVICES_KEPT = 16 };
 
+#define CAPTURE_PATIENCE CUSEAM_MILLISECONDS(2000)
+
 static cuseam_status report_loss(const cuseam_device *device) {
     return SEAM_FAIL(CUSEAM_ERROR_DEVICE_LOST,
                      "device %s is lost: close it and restart the process. First cause: %s",
@@ -143,8 +145,29 @@ cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, u
 static void finish_work(cuseam_device *device, seam_outcome *outcome) {
     for (seam_object *object = device->registry.roots; object; object = object->next)
         if (object->kind->interrupt) object->kind->interrupt(device, object);
-    seam_clean_up_step(device, "queued work", seam_device_wait_idle(device), outcome);
+    /* A close cannot be put off, so it gives another device's capture time to end. */
+    const uint64_t began = seam_now_ns();
+    cuseam_status status;
+    while ((status = seam_device_wait_idle(device)) == CUSEAM_ERROR_INVALID_STATE &&
+           seam_now_ns() - began < CAPTURE_PATIENCE)
+        seam_back_off(began);
+    seam_clean_up_step(device, "queued work", status, outcome);
     seam_host_calls_wait(device);
+}
+
+/* A fork can catch another thread halfway through a list. The child then leaves the objects to its exit. */
+static bool is_torn(cuseam_device *device) {
+    return seam_mutex_is_held(&device->registry.writer) || seam_mutex_is_held(&device->mutex) ||
+           seam_timelines_are_torn(device);
+}
+
+static void release_objects(cuseam_device *device, seam_outcome *outcome) {
+    seam_objects_release(device, seam_deferred_take(device), outcome);
+    seam_objects_release(device, seam_registry_take_all(&device->registry), outcome);
+    seam_waits_drop(device, &device->default_stream.ordered);
+    seam_host_calls_fini(device);
+    seam_timelines_fini(device);
+    seam_registry_fini(&device->registry);
 }
 
 cuseam_status cuseam_device_close(cuseam_device *device) {
@@ -156,14 +179,9 @@ cuseam_status cuseam_device_close(cuseam_device *device) {
     seam_outcome outcome = {0};
     const bool forked = seam_forked(device);
     if (!forked) finish_work(device, &outcome);
-    seam_objects_release(device, seam_deferred_take(device), &outcome);
-    seam_objects_release(device, seam_registry_take_all(&device->registry), &outcome);
-    seam_waits_drop(device, &device->default_stream.ordered);
-    seam_host_calls_fini(device);
-    seam_timelines_fini(device);
+    if (!forked || !is_torn(device)) release_objects(device, &outcome);
     const cuseam_status status = device->table->device_close(device->backend, forked);
     seam_clean_up_step(device, "the device", seam_plugin_result(device->plugin, status), &outcome);
-    seam_registry_fini(&device->registry);
 
     device->state = SEAM_DEVICE_CLOSED;
     device->closed_ns = seam_now_ns();

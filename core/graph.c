@@ -41,10 +41,6 @@ static cuseam_status end_capture(cuseam_device *device, seam_stream *stream, Opa
     if (graph && !object) seam_outcome_add(&outcome, CUSEAM_ERROR_OUT_OF_MEMORY);
     const cuseam_status status = SEAM_CALL(device, capture_end, handle, object ? &made : NULL);
     seam_outcome_add(&outcome, status);
-    /* A failure may have come before the driver ended it. */
-    bool goes_on = false;
-    if (status != CUSEAM_OK && seam_stream_capturing(device, handle, &goes_on) == CUSEAM_OK && goes_on)
-        (void)SEAM_CALL(device, capture_end, handle, NULL);
     seam_host_calls_pass(device, &stream->ordered.object, status == CUSEAM_OK ? object : NULL);
     if (object) seam_object_keep(device, object, status, made.bytes, graph->bytes);
     seam_capture_closed(device, &logged);

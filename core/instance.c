@@ -120,8 +120,11 @@ cuseam_status cuseam_instance_destroy(cuseam_instance *instance) {
         if (device->state != SEAM_DEVICE_CLOSED) seam_outcome_add(&outcome, cuseam_device_close(device));
         free(device);
     }
-    seam_binaries_free(seam_registry_take_all(&instance->binaries));
-    seam_registry_fini(&instance->binaries);
+    /* Only a fork can have caught another thread halfway through the list. */
+    if (!seam_mutex_is_held(&instance->binaries.writer)) {
+        seam_binaries_free(seam_registry_take_all(&instance->binaries));
+        seam_registry_fini(&instance->binaries);
+    }
     seam_plugins_free(instance);
     free((char *)instance->options.plugin_path);
     free((char *)instance->options.cache_dir);

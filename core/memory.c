@@ -55,9 +55,16 @@ cuseam_status seam_memory_keep(cuseam_device *device, seam_memory *record, cusea
 
 cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, cuseam_memory_kind kind,
                               const char *maker, seam_memory **memory) {
-    *memory = seam_object_get(device, &seam_memory_kind, SEAM_BITS(pointer));
-    if (!*memory) return CUSEAM_ERROR_INVALID_HANDLE;
-    if ((*memory)->info.kind == kind) return CUSEAM_OK;
+    /* The kind is read inside the section, so that racing calls of cuseam_free_async are safe. */
+    seam_reader *reader = seam_registry_read(&device->registry);
+    *memory = (seam_memory *)seam_registry_find(&device->registry, &seam_memory_kind, SEAM_BITS(pointer));
+    const bool is_of_kind = *memory && (*memory)->info.kind == kind;
+    seam_registry_read_end(reader);
+    if (is_of_kind) return CUSEAM_OK;
+    if (!*memory) {
+        seam_object_unknown(&seam_memory_kind, SEAM_BITS(pointer));
+        return CUSEAM_ERROR_INVALID_HANDLE;
+    }
     return SEAM_INVALID("memory 0x%" PRIx64 " is of the wrong kind: this call needs memory from %s",
                         SEAM_BITS(pointer), maker);
 }
@@ -83,6 +90,7 @@ static cuseam_status create(cuseam_device *device, cuseam_memory_kind kind, uint
                             OpaqueCUdeviceptr *memory, void **host) {
     seam_memory *record = seam_memory_new(kind, size);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
+    record->span.object.is_urgent = kind == CUSEAM_MEMORY_REGISTERED;
     if (kind == CUSEAM_MEMORY_REGISTERED) record->info.host = *host;
     if (kind == CUSEAM_MEMORY_REGISTERED || kind == CUSEAM_MEMORY_PINNED)
         record->info.location = CUSEAM_LOCATION_HOST;
@@ -144,12 +152,9 @@ cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory) {
     return seam_object_destroy(device, &seam_memory_kind, SEAM_BITS(memory), __func__);
 }
 
-cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
+static cuseam_status free_in_order(cuseam_device *device, OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
     seam_memory *record;
-    if (CUSEAM_IS_NULL(memory)) return CUSEAM_OK;
-    SEAM_ENTER_EVEN_IF_LOST(device);
-    if (device->state == SEAM_DEVICE_LOST || seam_forked(device)) return cuseam_free(device, memory);
-    CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, NULL));
+    CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, "cuseam_free_async", NULL));
     CUSEAM_TRY(seam_memory_get(device, memory, CUSEAM_MEMORY_STREAM_ORDERED, "cuseam_alloc_async", &record));
     if (seam_device_support(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) != CUSEAM_SUPPORT_NATIVE)
         return cuseam_free(device, memory);
@@ -164,6 +169,15 @@ cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory,
     else
         seam_registry_add(&device->registry, taken, NULL);
     return status;
+}
+
+cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
+    if (CUSEAM_IS_NULL(memory)) return CUSEAM_OK;
+    SEAM_ENTER_EVEN_IF_LOST(device);
+    if (device->state == SEAM_DEVICE_LOST || seam_forked(device)) return cuseam_free(device, memory);
+    const cuseam_status status = free_in_order(device, memory, stream);
+    /* This may be the first call to meet the loss, as at exit. */
+    return status == CUSEAM_ERROR_DEVICE_LOST ? cuseam_free(device, memory) : status;
 }
 
 cuseam_status cuseam_memory_get_info(cuseam_device *device, OpaqueCUdeviceptr pointer,

@@ -53,16 +53,20 @@ void seam_objects_release(cuseam_device *device, seam_object *list, seam_outcome
     }
 }
 
-/* During a capture it returns false, and keeps `releases` for when the last one ends. */
-static bool idle_wait_begin(cuseam_device *device, seam_object *releases) {
+/* With the device's mutex held. */
+static void put_off(cuseam_device *device, seam_object *releases) {
+    *device->deferred_tail = releases;
+    while (*device->deferred_tail) device->deferred_tail = &(*device->deferred_tail)->next;
+}
+
+/* During a capture it returns false, and keeps `releases` for later. Otherwise it adds those that were kept.
+ */
+static bool idle_wait_begin(cuseam_device *device, seam_object **releases) {
     seam_mutex_lock(&device->mutex);
     const bool allowed = device->captures == 0;
-    if (allowed) {
-        device->idle_waits++;
-    } else if (releases) {
-        *device->deferred_tail = releases;
-        while (*device->deferred_tail) device->deferred_tail = &(*device->deferred_tail)->next;
-    }
+    if (allowed) device->idle_waits++;
+    if (releases) put_off(device, *releases);
+    if (releases && allowed) *releases = seam_deferred_take(device);
     seam_mutex_unlock(&device->mutex);
     return allowed;
 }
@@ -82,12 +86,34 @@ cuseam_status seam_device_wait_idle(cuseam_device *device) {
     return status;
 }
 
+/* Returns false, and leaves the thread's message alone, if another device's capture is in the way. */
+static bool try_sync(cuseam_device *device, seam_outcome *outcome) {
+    const cuseam_status status =
+        device->table->device_sync ? device->table->device_sync(device->backend) : CUSEAM_OK;
+    if (status == CUSEAM_ERROR_INVALID_STATE) return false;
+    seam_clean_up_step(device, "queued work", seam_slot_result(device, status), outcome);
+    return true;
+}
+
 static void release_when_idle(cuseam_device *device, seam_object *list, seam_outcome *outcome) {
-    if (!idle_wait_begin(device, list)) return;
-    if (device->table->device_sync)
-        seam_clean_up_step(device, "queued work", SEAM_CALL_0(device, device_sync), outcome);
-    seam_objects_release(device, list, outcome);
+    if (!idle_wait_begin(device, &list)) return;
+    if (try_sync(device, outcome)) {
+        seam_objects_release(device, list, outcome);
+    } else {
+        seam_mutex_lock(&device->mutex);
+        put_off(device, list);
+        seam_mutex_unlock(&device->mutex);
+    }
     idle_wait_end(device);
+}
+
+/* During a capture it is left to cuMemHostUnregister to wait for the streams. */
+static void release_at_once(cuseam_device *device, seam_object *object, seam_outcome *outcome) {
+    if (idle_wait_begin(device, NULL)) {
+        (void)try_sync(device, outcome);
+        idle_wait_end(device);
+    }
+    seam_objects_release(device, object, outcome);
 }
 
 cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, uint64_t bits,
@@ -106,7 +132,9 @@ cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, 
         return CUSEAM_ERROR_INVALID_HANDLE;
     }
     seam_outcome outcome = {0};
-    if (kind->needs_idle)
+    if (list->is_urgent)
+        release_at_once(device, list, &outcome);
+    else if (kind->needs_idle)
         release_when_idle(device, list, &outcome);
     else
         seam_objects_release(device, list, &outcome);

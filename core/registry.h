@@ -33,6 +33,7 @@ struct seam_object {
     bool borrowed;          /* its owner is elsewhere, so nothing waits for it and its bits may be reused */
     bool stale;             /* its bits now name a newer object, so no lookup finds it */
     _Atomic uint64_t loans; /* borrows of it while it was known, each of which a destroy ends in its place */
+    bool is_urgent;         /* the caller's own memory, which is theirs again when the destroy returns */
     seam_object *parent, *children; /* children go first when their parent is destroyed */
     seam_object *next, *previous;   /* siblings, newest first */
     seam_object *next_in_bucket;

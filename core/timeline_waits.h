@@ -23,6 +23,9 @@ cuseam_status seam_waits_verdict_for_call(cuseam_device *device, seam_ordered *o
 /* Frees the object's list. Calls no plugin, and is safe after a fork. */
 void seam_waits_drop(cuseam_device *device, seam_ordered *ordered);
 
+/* In a forked child: whether another thread was changing the timelines or a wait list at the fork. */
+bool seam_timelines_are_torn(cuseam_device *device);
+
 /* The last step of a close before the plugin's: frees cuseam_device::timelines. */
 void seam_timelines_fini(cuseam_device *device);
 

@@ -1,3 +1,4 @@
+#include "capture_gate.h"
 #include "copy/copy.h"
 #include "slots.h"
 #include "vendor/vendor.h"
@@ -132,8 +133,15 @@ static cuseam_status device_attribute(gpu *device, cuseam_attribute key, int64_t
     return CUSEAM_OK;
 }
 
-static cuseam_status device_sync(gpu *device) {
+static cuseam_status context_sync(gpu *device) {
     RETURN_IN_CONTEXT(device, driver_check(device->cu, device->cu->context_sync(), driver_name_context_sync));
+}
+
+static cuseam_status device_sync(gpu *device) {
+    CUSEAM_TRY(gate_wait_begin(device));
+    const cuseam_status status = context_sync(device);
+    gate_wait_end(device);
+    return status;
 }
 
 void device_slots(cuseam_plugin_table *table) {

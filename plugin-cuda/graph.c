@@ -1,9 +1,17 @@
+#include "capture_gate.h"
 #include "slots.h"
 
 /* Relaxed, so that any thread may end the capture and no other thread's calls are refused meanwhile. */
-static cuseam_status capture_begin(gpu *device, OpaqueCUstream stream) {
+static cuseam_status begin(gpu *device, OpaqueCUstream stream) {
     RETURN_IN_CONTEXT(device,
                       CU(device->cu, capture_begin, native_stream(stream), CU_STREAM_CAPTURE_MODE_RELAXED));
+}
+
+static cuseam_status capture_begin(gpu *device, OpaqueCUstream stream) {
+    gate_capture_begin(device);
+    const cuseam_status status = begin(device, stream);
+    if (status != CUSEAM_OK) gate_capture_end(device);
+    return status;
 }
 
 static cuseam_status end(const driver *cu, CUstream stream, OpaqueCUgraphExec *graph) {
@@ -25,7 +33,7 @@ static cuseam_status end(const driver *cu, CUstream stream, OpaqueCUgraphExec *g
     return seam_outcome_end(&outcome);
 }
 
-static cuseam_status capture_end(gpu *device, OpaqueCUstream stream, OpaqueCUgraphExec *graph) {
+static cuseam_status end_in_context(gpu *device, OpaqueCUstream stream, OpaqueCUgraphExec *graph) {
     RETURN_IN_CONTEXT(device, end(device->cu, native_stream(stream), graph));
 }
 
@@ -39,6 +47,17 @@ static cuseam_status query(const driver *cu, CUstream stream, bool *capturing) {
 static cuseam_status capture_query(gpu *device, OpaqueCUstream stream, bool *capturing) {
     if (!device->cu->capture_query) return CUSEAM_OK;
     RETURN_IN_CONTEXT(device, query(device->cu, native_stream(stream), capturing));
+}
+
+static cuseam_status capture_end(gpu *device, OpaqueCUstream stream, OpaqueCUgraphExec *graph) {
+    seam_outcome outcome = {0};
+    seam_outcome_add(&outcome, end_in_context(device, stream, graph));
+    /* A failure may have come before the driver ended it. */
+    bool goes_on = false;
+    if (outcome.status != CUSEAM_OK && capture_query(device, stream, &goes_on) == CUSEAM_OK && goes_on)
+        (void)end_in_context(device, stream, NULL);
+    gate_capture_end(device);
+    return seam_outcome_end(&outcome);
 }
 
 static cuseam_status graph_launch(gpu *device, OpaqueCUgraphExec graph, OpaqueCUstream stream) {

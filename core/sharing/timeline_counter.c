@@ -204,6 +204,10 @@ cuseam_status seam_counters_reclaim(seam_timelines *all) {
     return seam_outcome_end(&outcome);
 }
 
+bool seam_timelines_are_torn(cuseam_device *device) {
+    return device->timelines && seam_mutex_is_held(&device->timelines->mutex);
+}
+
 void seam_timelines_fini(cuseam_device *device) {
     seam_timelines *all = device->timelines;
     if (!all) return;

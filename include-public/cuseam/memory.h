@@ -59,7 +59,7 @@ CUSEAM_API cuseam_status cuseam_memory_register(cuseam_device *device, void *hos
                                                 OpaqueCUdeviceptr *memory);
 
 /** Waits for the device's queued work and releases any memory but a global, given its first byte. During a
- * capture the release is put off until the capture ends. */
+ * capture on the same GPU the release is put off, except that of registered memory. */
 CUSEAM_API cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory);
 
 /** Releases memory from cuseam_alloc_async() once `stream` gets here. Not allowed under capture. */

@@ -137,7 +137,8 @@ typedef struct cuseam_plugin_table {
 
     /** See cuseam_device_attribute(). */
     cuseam_status (*device_attribute)(cuseam_backend_device *device, cuseam_attribute key, int64_t *value);
-    /** See cuseam_device_sync(). */
+    /** See cuseam_device_sync(). `CUSEAM_ERROR_INVALID_STATE` says that another device's capture is in the
+     * way, and the core puts its releases off. */
     cuseam_status (*device_sync)(cuseam_backend_device *device);
 
     /** Makes memory of `kind` device, pinned, registered, managed or exportable. The sizes and `location`

@@ -10,6 +10,8 @@
 void seam_mutex_init(seam_mutex *mutex);
 void seam_mutex_lock(seam_mutex *mutex);
 void seam_mutex_unlock(seam_mutex *mutex);
+/* For a forked child: whether a thread of the parent held it at the fork. */
+bool seam_mutex_is_held(seam_mutex *mutex);
 
 void seam_condition_init(seam_condition *condition);
 void seam_condition_wait(seam_condition *condition, seam_mutex *mutex);

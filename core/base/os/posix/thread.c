@@ -21,6 +21,12 @@ void seam_mutex_lock(seam_mutex *mutex) {
     pthread_mutex_lock(mutex);
 }
 
+bool seam_mutex_is_held(seam_mutex *mutex) {
+    if (pthread_mutex_trylock(mutex) != 0) return true;
+    pthread_mutex_unlock(mutex);
+    return false;
+}
+
 void seam_mutex_unlock(seam_mutex *mutex) {
     pthread_mutex_unlock(mutex);
 }

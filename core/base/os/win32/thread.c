@@ -22,6 +22,12 @@ void seam_mutex_lock(seam_mutex *mutex) {
     AcquireSRWLockExclusive((SRWLOCK *)mutex);
 }
 
+bool seam_mutex_is_held(seam_mutex *mutex) {
+    if (!TryAcquireSRWLockExclusive((SRWLOCK *)mutex)) return true;
+    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+    return false;
+}
+
 void seam_mutex_unlock(seam_mutex *mutex) {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
 }

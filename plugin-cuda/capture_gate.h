@@ -1,0 +1,16 @@
+/* A wait for a context ruins every capture in it, and all devices that are opened on one GPU share its
+   primary context, whichever instance they belong to. The gate keeps their waits and captures apart. */
+#ifndef CAPTURE_GATE_H
+#define CAPTURE_GATE_H
+
+#include "backend.h"
+
+/* Returns once the waits that have begun are over. */
+void gate_capture_begin(const gpu *device);
+void gate_capture_end(const gpu *device);
+
+/* Gives CUSEAM_ERROR_INVALID_STATE during a capture, and then needs no end. */
+cuseam_status gate_wait_begin(const gpu *device);
+void gate_wait_end(const gpu *device);
+
+#endif
