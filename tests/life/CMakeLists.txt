@@ -1,0 +1,28 @@
+if(WIN32)
+  return()
+endif()
+
+# Whole programs, for what a test's own process cannot do: end, and unload the core.
+add_executable(life-exit programs/exit.c)
+cuseam_configure_target(life-exit)
+target_link_libraries(life-exit PRIVATE cuseam-test-load)
+
+cuseam_add_suite(life ends.c fork.c limits.c lost.c things.c)
+target_link_libraries(test-life PRIVATE cuseam-test-load)
+target_sources(life-exit PRIVATE things.c)
+add_dependencies(test-life life-exit)
+
+if(BUILD_SHARED_LIBS)
+  add_executable(life-reload programs/reload.c)
+  cuseam_configure_target(life-reload)
+  target_include_directories(life-reload PRIVATE .. "${PROJECT_SOURCE_DIR}/include-public")
+  target_link_libraries(life-reload PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(test-life life-reload)
+endif()
+
+add_test(NAME life-host COMMAND test-life --jobs 2)
+if(CUSEAM_BUILD_PLUGIN_CUDA)
+  add_test(NAME life-fake COMMAND test-life --jobs 2)
+  set_tests_properties(life-fake PROPERTIES
+    ENVIRONMENT "CUSEAM_TEST_DEVICE=cuda;CUSEAM_DRIVER=$<TARGET_FILE:cuseam-fake-13.0>;CUSEAM_FAKE=defer")
+endif()

@@ -1,0 +1,43 @@
+/* life-exit SELECTOR HOW: makes one of everything and ends in that way. It prints only on a failure. */
+#include "../things.h"
+
+#include "work.h"
+
+static things all;
+
+static void print_log(cuseam_log_level level, const char *message, void *user) {
+    (void)level;
+    (void)user;
+    puts(message);
+}
+
+static void destroy_instance(void) {
+    CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
+}
+
+static void destroy_each(void) {
+    things_destroy(&all);
+    CUSEAM_ASSERT_OK(cuseam_device_close(all.device));
+    destroy_instance();
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3) return 2;
+    const char *how = argv[2];
+    /* Handlers run in reverse, so these come after the one that the driver adds when it starts. */
+    if (strstr(how, "destroy-instance") && atexit(destroy_instance) != 0) return 1;
+    if (strstr(how, "destroy-each") && atexit(destroy_each) != 0) return 1;
+
+    /* Only a close keeps quiet about a driver that has shut down. Other calls log it as a lost device. */
+    const cuseam_instance_options options = {.struct_size = sizeof options,
+                                             .log = strstr(how, "destroy-each") ? NULL : print_log};
+    CUSEAM_ASSERT_OK(cuseam_instance_create(&options, &instance));
+    things_make(&all, instance, argv[1]);
+    if (strstr(how, "busy")) {
+        CUSEAM_ASSERT_OK(cuseam_upload(all.device, all.memory, things_bytes, THINGS_SIZE, all.stream));
+        CUSEAM_ASSERT_OK(cuseam_timeline_signal_async(all.device, all.timeline, 2, all.stream));
+    }
+    if (strstr(how, "blocked"))
+        CUSEAM_ASSERT_OK(cuseam_timeline_wait_async(all.device, all.received, 100, all.stream));
+    return 0;
+}

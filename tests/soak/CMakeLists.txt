@@ -1,0 +1,19 @@
+if(WIN32)
+  return()
+endif()
+
+add_library(cuseam-test-load STATIC load.c)
+cuseam_configure_target(cuseam-test-load)
+target_link_libraries(cuseam-test-load PUBLIC cuseam-test-support)
+
+cuseam_add_suite(soak main.c)
+target_link_libraries(test-soak PRIVATE cuseam-test-load)
+set_target_properties(test-soak PROPERTIES OUTPUT_NAME cuseam-soak)
+
+set(briefly --seconds 2 --mib 2)
+add_test(NAME soak-host COMMAND test-soak --device host ${briefly})
+if(CUSEAM_BUILD_PLUGIN_CUDA)
+  add_test(NAME soak-fake COMMAND test-soak --device cuda ${briefly})
+  set_tests_properties(soak-fake PROPERTIES
+    ENVIRONMENT "CUSEAM_DRIVER=$<TARGET_FILE:cuseam-fake-13.0>;CUSEAM_FAKE=defer")
+endif()
