@@ -1,9 +1,11 @@
 /* Whether a range of addresses is memory that the device may use. */
 #include "memory.h"
 
+/* A batch over many allocations mostly names their first bytes, which the hash finds far sooner. */
 static bool find_own(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
     seam_reader *reader = seam_registry_read(&device->registry);
-    const seam_span *span = seam_registry_find_span(&device->registry, address);
+    const seam_span *span = (seam_span *)seam_registry_find(&device->registry, &seam_memory_kind, address);
+    if (!span) span = seam_registry_find_span(&device->registry, address);
     if (span)
         *extent = (cuseam_plugin_extent){
             .places = span->places, .address = span->range.address, .size = span->range.size};

@@ -11,21 +11,33 @@ void seam_registry_fini(seam_registry *registry) {
     if (registry->buckets != registry->first_buckets) free(registry->buckets);
 }
 
-/* Only the mutex's holder can be writing, so a reader that counts itself under it has the way clear. */
-void seam_registry_wait_for_writer(seam_registry *registry, seam_reader *reader) {
-    atomic_fetch_sub(&reader->count, 1);
+static seam_reader *take_slot_after(seam_registry *registry, const seam_reader *tried) {
+    const size_t first = (size_t)(tried - registry->readers);
+    for (size_t step = 1;; step++) {
+        seam_reader *reader = &registry->readers[(first + step) % SEAM_READER_SLOTS];
+        if (!atomic_exchange(&reader->taken, true)) return reader;
+        if (step % SEAM_READER_SLOTS == 0) seam_thread_yield();
+    }
+}
+
+/* Only the mutex's holder can be writing, so a reader that takes a slot under it has the way clear. */
+seam_reader *seam_registry_read_slowly(seam_registry *registry, seam_reader *tried, bool ours) {
+    seam_reader *reader = ours ? tried : take_slot_after(registry, tried);
+    if (!atomic_load(&registry->writing)) return reader;
+    seam_registry_read_end(reader);
     seam_mutex_lock(&registry->writer);
-    atomic_fetch_add(&reader->count, 1);
+    reader = take_slot_after(registry, tried);
     seam_mutex_unlock(&registry->writer);
+    return reader;
 }
 
 static void write_begin(seam_registry *registry) {
     seam_mutex_lock(&registry->writer);
     atomic_store(&registry->writing, true);
     for (size_t i = 0; i < SEAM_READER_SLOTS; i++) {
-        if (atomic_load(&registry->readers[i].count) == 0) continue;
+        if (!atomic_load(&registry->readers[i].taken)) continue;
         const uint64_t began = seam_now_ns();
-        while (atomic_load(&registry->readers[i].count) != 0) seam_back_off(began);
+        while (atomic_load(&registry->readers[i].taken)) seam_back_off(began);
     }
 }
 

@@ -47,9 +47,10 @@ typedef struct seam_span {
 
 enum { SEAM_READER_SLOTS = 32, SEAM_FIRST_BUCKETS = 64, SEAM_SPAN_HINTS = 64, SEAM_CACHE_LINE = 64 };
 
+/* A slot has one reader at a time, so leaving it is a plain store. */
 typedef struct seam_reader {
-    char before[SEAM_CACHE_LINE - sizeof(atomic_uint)];
-    atomic_uint count;
+    char before[SEAM_CACHE_LINE - sizeof(atomic_bool)];
+    atomic_bool taken;
 } seam_reader;
 
 typedef struct seam_registry {
@@ -73,19 +74,20 @@ void seam_registry_init(seam_registry *registry);
 /* The registry must be empty. */
 void seam_registry_fini(seam_registry *registry);
 
-void seam_registry_wait_for_writer(seam_registry *registry, seam_reader *reader);
+/* The way in when `tried` is another thread's, or when it is `ours` but a writer is at work. */
+seam_reader *seam_registry_read_slowly(seam_registry *registry, seam_reader *tried, bool ours);
 
 /* Threads have different stacks, so a local's address picks a slot without thread-local storage. */
 static inline seam_reader *seam_registry_read(seam_registry *registry) {
     seam_reader *reader;
     reader = &registry->readers[seam_scatter((uintptr_t)&reader >> 16) % SEAM_READER_SLOTS];
-    atomic_fetch_add(&reader->count, 1);
-    if (atomic_load(&registry->writing)) seam_registry_wait_for_writer(registry, reader);
-    return reader;
+    const bool ours = !atomic_exchange(&reader->taken, true);
+    return ours && !atomic_load(&registry->writing) ? reader
+                                                    : seam_registry_read_slowly(registry, reader, ours);
 }
 
 static inline void seam_registry_read_end(seam_reader *reader) {
-    atomic_fetch_sub_explicit(&reader->count, 1, memory_order_release);
+    atomic_store_explicit(&reader->taken, false, memory_order_release);
 }
 
 /* Inside a section. */
