@@ -44,7 +44,8 @@ CUSEAM_API cuseam_status cuseam_external_memory_import(cuseam_device *device,
  * as well as the offset, so a kernel that loads 16 bytes at once needs a multiple of 16. */
 #define CUSEAM_EXTERNAL_OFFSET_ALIGNMENT 4
 
-/** Maps `size` bytes at `offset`. cuseam_free() unmaps them, as does destroying `memory`. */
+/** Maps `size` bytes at `offset`. cuseam_free() unmaps them, as does destroying `memory`. Mappings of
+ * one memory must not overlap; map the whole range once and use cuseam_ptr_add(). */
 CUSEAM_API cuseam_status cuseam_external_memory_map_buffer(cuseam_device *device,
                                                            OpaqueCUexternalMemory memory, uint64_t offset,
                                                            uint64_t size, OpaqueCUdeviceptr *buffer);

@@ -20,7 +20,8 @@ cuseam_status mapping_status(const gpu *device, CUresult result, const char *cal
 
 /* Sets the `handle` union of either kind of import. */
 #define SET_IMPORT_HANDLE(native, os_handle)                                                                 \
-    (SEAM_WINDOWS ? (void)((native).handle.win32.handle = (void *)(intptr_t)(os_handle))                     \
+    (SEAM_WINDOWS ? (void)((native).handle.win32.handle = (void *)(intptr_t)(os_handle),                     \
+                           (native).handle.win32.name = NULL)                                                \
                   : (void)((native).handle.fd = (int)(os_handle)))
 
 #endif
