@@ -170,5 +170,6 @@ int main(int argc, char **argv) {
     char violation[256];
     if (test_fake() && test_fake()->take_violations(violation)) must(test_thread_failed(violation));
     printf("every result was right, and the device closed cleanly\n");
+    printf("%s\n", flat ? "PASSED" : "FAILED: what the process holds did not stay flat");
     return flat ? 0 : 1;
 }
