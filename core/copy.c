@@ -1,16 +1,6 @@
 #include "memory.h"
 #include "stream.h"
 
-static cuseam_status refuse_overlap(uint64_t dst, uint64_t src, uint64_t size) {
-    return SEAM_INVALID("the %" PRIu64 " bytes at destination 0x%" PRIx64 " and source 0x%" PRIx64
-                        " overlap; copy through another buffer",
-                        size, dst, src);
-}
-
-static bool overlaps(uint64_t dst, uint64_t src, uint64_t size) {
-    return dst - src < size || src - dst < size;
-}
-
 /* Checks the stream and one range, and `host` too if it is in memory that the device pinned. The device's own
  * memory takes one read section and no plugin call. */
 static inline cuseam_status check_range(cuseam_device *device, OpaqueCUdeviceptr pointer, const void *host,
@@ -80,8 +70,8 @@ cuseam_status cuseam_copy(cuseam_device *device, OpaqueCUdeviceptr dst, OpaqueCU
         CUSEAM_TRY(seam_memory_check(device, dst, size, "destination", NULL));
         CUSEAM_TRY(seam_memory_check(device, src, size, "source", NULL));
     }
-    if (overlaps(SEAM_BITS(dst), SEAM_BITS(src), size))
-        return refuse_overlap(SEAM_BITS(dst), SEAM_BITS(src), size);
+    if (seam_overlaps(SEAM_BITS(dst), SEAM_BITS(src), size))
+        return seam_refuse_overlap(SEAM_BITS(dst), SEAM_BITS(src), size);
     return SEAM_CALL(device, copy, dst, src, size, stream);
 }
 
@@ -100,60 +90,4 @@ cuseam_status cuseam_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint32_t
                             " must be multiples of value_size %" PRIu32,
                             SEAM_BITS(dst), size, value_size);
     return size ? SEAM_CALL(device, fill, dst, value, value_size, size, stream) : CUSEAM_OK;
-}
-
-static inline bool covers(const cuseam_plugin_extent *extent, uint64_t address, uint64_t size) {
-    const uint64_t offset = address - extent->address;
-    return offset < extent->size && size <= extent->size - offset;
-}
-
-/* Most ranges lie in the same allocation as the one before, which costs two comparisons a side. On failure
-   `index` is the bad range's. */
-static cuseam_status check_batch(cuseam_device *device, cuseam_plugin_batch *batch, size_t *index) {
-    seam_extent_cache cache = {0};
-    cuseam_plugin_extent to = {0}, from = {0};
-    uint64_t total_size = 0, max_size = 0;
-    const cuseam_copy_range *ranges = batch->ranges;
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        const uint64_t dst = SEAM_BITS(ranges[i].dst), src = SEAM_BITS(ranges[i].src), size = ranges[i].size;
-        if (size == 0) continue;
-        if (!covers(&to, dst, size) || !covers(&from, src, size) || overlaps(dst, src, size)) {
-            *index = i;
-            if (!covers(&to, dst, size))
-                CUSEAM_TRY(seam_memory_locate(device, dst, size, "destination", &cache, &to));
-            if (!covers(&from, src, size))
-                CUSEAM_TRY(seam_memory_locate(device, src, size, "source", &cache, &from));
-            if (overlaps(dst, src, size)) return refuse_overlap(dst, src, size);
-            batch->dst_places |= to.places;
-            batch->src_places |= from.places;
-        }
-        total_size += size;
-        if (size > max_size) max_size = size;
-    }
-    batch->total_size = total_size;
-    batch->max_size = max_size;
-    return CUSEAM_OK;
-}
-
-cuseam_status cuseam_copy_batch(cuseam_device *device, const cuseam_copy_range *ranges, size_t count,
-                                OpaqueCUstream stream) {
-    SEAM_ENTER(device);
-    if (!seam_stream_get(device, stream)) return CUSEAM_ERROR_INVALID_HANDLE;
-    if (count == 0) return CUSEAM_OK;
-    SEAM_NOT_NULL(ranges);
-    if (count > CUSEAM_MAX_BATCH_COUNT)
-        return SEAM_FAIL(CUSEAM_ERROR_LIMIT, "a batch of %zu copies is past the limit of %d; split it", count,
-                         CUSEAM_MAX_BATCH_COUNT);
-
-    cuseam_plugin_batch batch = {.struct_size = sizeof batch, .ranges = ranges, .count = count};
-    size_t index = 0;
-    const cuseam_status status = check_batch(device, &batch, &index);
-    if (status != CUSEAM_OK)
-        return SEAM_FAIL(status, "batch range at index %zu: %s; nothing was copied", index, seam_message());
-    if (batch.max_size == 0) return CUSEAM_OK;
-    if (device->table->copy_batch) return SEAM_CALL(device, copy_batch, &batch, stream);
-
-    for (const cuseam_copy_range *range = ranges; range < ranges + count; range++)
-        if (range->size) CUSEAM_TRY(SEAM_CALL(device, copy, range->dst, range->src, range->size, stream));
-    return CUSEAM_OK;
 }

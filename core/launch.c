@@ -44,24 +44,26 @@ static cuseam_status check_cluster(const cuseam_device *device, const seam_funct
         if (config->grid[axis] % config->cluster[axis] != 0)
             return REFUSE(kernel,
                           "the grid's %c is %" PRIu32 ", which is no multiple of the cluster's %" PRIu32,
-                          "xyz"[axis], config -> grid[axis], config -> cluster[axis]);
+                          (char)('x' + axis), config->grid[axis], config->cluster[axis]);
     }
     return CUSEAM_OK;
 }
 
-/* Fills in the defaults too. */
+/* Copies the shape with its defaults filled in. It goes field by field, because a wide load of what the
+   caller has just stored would stall. */
 static inline cuseam_status check_shape(const cuseam_device *device, const seam_function *kernel,
-                                        cuseam_launch_config *config) {
+                                        const cuseam_launch_config *given, cuseam_launch_config *config) {
     uint64_t threads = 1;
     for (int axis = 0; axis < 3; axis++) {
-        const uint32_t grid = axis && !config->grid[axis] ? 1 : config->grid[axis];
-        const uint32_t block = axis && !config->block[axis] ? 1 : config->block[axis];
+        const uint32_t grid = axis && !given->grid[axis] ? 1 : given->grid[axis];
+        const uint32_t block = axis && !given->block[axis] ? 1 : given->block[axis];
         if (block - 1 >= device->max_block[axis])
             return refuse_extent(kernel, "block", axis, block, device->max_block[axis]);
         if (grid - 1 >= device->max_grid[axis])
             return refuse_extent(kernel, "grid", axis, grid, device->max_grid[axis]);
         config->grid[axis] = grid;
         config->block[axis] = block;
+        config->cluster[axis] = given->cluster[axis];
         threads *= block;
     }
     if (threads > kernel->max_block_threads)
@@ -104,11 +106,14 @@ cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
                             const void *const *arguments, const size_t *sizes, size_t count) {
     SEAM_ENTER(device);
     SEAM_NOT_NULL(config);
-    cuseam_launch_config ours;
-    if (config->struct_size == sizeof ours)
-        ours = *config;
-    else
-        CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_launch_config, block, &ours, config));
+    cuseam_launch_config resized, ours;
+    if (config->struct_size != sizeof resized) {
+        CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_launch_config, block, &resized, config));
+        config = &resized;
+    }
+    ours.struct_size = sizeof ours;
+    ours.flags = config->flags;
+    ours.shared_size = config->shared_size;
 
     seam_reader *reader = seam_registry_read(&device->registry);
     const bool stream_known = seam_stream_find(device, stream) != NULL;
@@ -119,7 +124,7 @@ cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
     if (!stream_known) return CUSEAM_ERROR_INVALID_HANDLE;
 
     CUSEAM_TRY(check_arguments(kernel, arguments, sizes, count));
-    CUSEAM_TRY(check_shape(device, kernel, &ours));
+    CUSEAM_TRY(check_shape(device, kernel, config, &ours));
     if (ours.flags) CUSEAM_TRY(check_flags(device, ours.flags));
     if (ours.shared_size) CUSEAM_TRY(allow_shared(device, kernel, ours.shared_size));
     const cuseam_status status = SEAM_CALL(device, launch, function, &ours, stream, arguments);

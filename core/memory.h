@@ -37,6 +37,24 @@ static inline bool seam_memory_owned(cuseam_device *device, OpaqueCUdeviceptr po
     return span && seam_span_reaches(span, pointer, size);
 }
 
+/* Inside a read section: gives the device's own allocation that holds `address`, if there is one. A batch
+   over many allocations mostly names their first bytes, which the hash finds far sooner than the tree. */
+static inline bool seam_memory_find_own(cuseam_device *device, uint64_t address,
+                                        cuseam_plugin_extent *extent) {
+    const seam_span *span = (seam_span *)seam_registry_find(&device->registry, &seam_memory_kind, address);
+    if (!span) span = seam_registry_find_span(&device->registry, address);
+    if (span)
+        *extent = (cuseam_plugin_extent){
+            .places = span->places, .address = span->range.address, .size = span->range.size};
+    return span != NULL;
+}
+
+static inline bool seam_overlaps(uint64_t dst, uint64_t src, uint64_t size) {
+    return dst - src < size || src - dst < size;
+}
+
+cuseam_status seam_refuse_overlap(uint64_t dst, uint64_t src, uint64_t size);
+
 /* Answers about other libraries' memory, kept for one call only: it may be freed at any time. Start it
    as {0}. */
 typedef struct seam_extent_cache {

@@ -1,16 +1,11 @@
 /* Whether a range of addresses is memory that the device may use. */
 #include "memory.h"
 
-/* A batch over many allocations mostly names their first bytes, which the hash finds far sooner. */
 static bool find_own(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
     seam_reader *reader = seam_registry_read(&device->registry);
-    const seam_span *span = (seam_span *)seam_registry_find(&device->registry, &seam_memory_kind, address);
-    if (!span) span = seam_registry_find_span(&device->registry, address);
-    if (span)
-        *extent = (cuseam_plugin_extent){
-            .places = span->places, .address = span->range.address, .size = span->range.size};
+    const bool found = seam_memory_find_own(device, address, extent);
     seam_registry_read_end(reader);
-    return span != NULL;
+    return found;
 }
 
 /* Gives an extent of size 0 for an address in no allocation. */
@@ -58,4 +53,10 @@ cuseam_status seam_memory_check(cuseam_device *device, OpaqueCUdeviceptr pointer
     CUSEAM_TRY(seam_memory_locate(device, SEAM_BITS(pointer), size, what, NULL, &extent));
     if (places) *places = extent.places;
     return CUSEAM_OK;
+}
+
+cuseam_status seam_refuse_overlap(uint64_t dst, uint64_t src, uint64_t size) {
+    return SEAM_INVALID("the %" PRIu64 " bytes at destination 0x%" PRIx64 " and source 0x%" PRIx64
+                        " overlap; copy through another buffer",
+                        size, dst, src);
 }

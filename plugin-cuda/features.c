@@ -63,7 +63,7 @@ static void decide_external(const driver *cu, cuseam_device_info *info) {
 
 void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info) {
     /* Only CUDA's code is read for its parameters, and only its driver's way with descriptors is known. */
-    const bool is_cuda = VENDOR == CUSEAM_VENDOR_CUDA;
+    const bool is_cuda = VENDOR == CUSEAM_VENDOR_CUDA; /* NOLINT(misc-redundant-expression) */
     decide(info, CUSEAM_FEATURE_KERNELS, true, false);
     decide(info, CUSEAM_FEATURE_ARGUMENT_CHECKS, cu->function_parameter != NULL, is_cuda);
     decide(info, CUSEAM_FEATURE_COOPERATIVE_LAUNCH, cu->launch_extended && HAS(COOPERATIVE_LAUNCH), false);
