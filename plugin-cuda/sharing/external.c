@@ -13,7 +13,7 @@ cuseam_status import_status(const gpu *device, CUresult result, const char *call
     case CUDA_ERROR_INVALID_HANDLE:
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT,
                          "OS handle %" PRId64 " is not %s of that type from this GPU (%s gave %d); export it "
-                         "from the graphics device that has this device's UUID",
+                         "from the graphics device that has this device's UUID or LUID",
                          handle, what, call, (int)result);
     case CUDA_ERROR_INVALID_DEVICE:
         return SEAM_FAIL(CUSEAM_ERROR_WRONG_DEVICE,
