@@ -13,8 +13,8 @@ typedef struct batch_side {
     uint32_t places;
 } batch_side;
 
-/* Inside a read section. Most ranges lie in the same allocation as the one before. */
-static inline bool reach_quickly(cuseam_device *device, batch_side *side, uint64_t address, uint64_t size) {
+/* Inside a read section. */
+static bool reach_own(cuseam_device *device, batch_side *side, uint64_t address, uint64_t size) {
     if (covers(&side->extent, address, size)) return true;
     if (!seam_memory_find_own(device, address, &side->extent)) return false;
     side->places |= side->extent.places;
@@ -35,14 +35,19 @@ static size_t pass_ranges(cuseam_device *device, cuseam_plugin_batch *batch, siz
                           batch_side *to, batch_side *from) {
     const cuseam_copy_range *ranges = batch->ranges;
     uint64_t total_size = batch->total_size, max_size = batch->max_size;
+    /* Most ranges lie in the same allocations as the one before, which these copies keep in registers. */
+    cuseam_plugin_extent last_to = to->extent, last_from = from->extent;
     seam_reader *reader = seam_registry_read(&device->registry);
     for (; at < end; at++) {
         const uint64_t dst = SEAM_BITS(ranges[at].dst), src = SEAM_BITS(ranges[at].src),
                        size = ranges[at].size;
         if (size == 0) continue;
-        if (!reach_quickly(device, to, dst, size) || !reach_quickly(device, from, src, size) ||
-            seam_overlaps(dst, src, size))
-            break;
+        if (!covers(&last_to, dst, size) || !covers(&last_from, src, size)) {
+            if (!reach_own(device, to, dst, size) || !reach_own(device, from, src, size)) break;
+            last_to = to->extent;
+            last_from = from->extent;
+        }
+        if (seam_overlaps(dst, src, size)) break;
         total_size += size;
         if (size > max_size) max_size = size;
     }
