@@ -12,7 +12,7 @@ skipped_code=77
 # The tests that sanitizer and coverage builds leave to ./dev test: those that run only a compiler, and
 # conformance on the drivers that take no path of their own in the plugin.
 # shellcheck disable=SC2034
-uninstrumented='^(native-compile-|vulkan-header-|conformance-(cuda-12\.[24]|cuda-future|capped|mig)$)'
+uninstrumented='^(native-compile-|vulkan-header-|(compilers|conformance-(cuda-(12\.[24]|13\.0|future)|capped|mig|second-gpu))$)'
 
 say() { printf '== %s\n' "$*"; }
 
@@ -128,9 +128,9 @@ build_preset() {
     quietly cmake --build "$build/$preset" --target "${@:-all}"
 }
 
-# run_ctest BUILD_DIR [OPTION...]
+# run_ctest BUILD_DIR [OPTION...]. Tests spend much of their time waiting, so more run than there are cores.
 run_ctest() {
-    ctest --test-dir "$1" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 600 "${@:2}"
+    ctest --test-dir "$1" --parallel $((2 * jobs)) --output-on-failure --no-tests=error --timeout 600 "${@:2}"
 }
 
 # shellcheck source=.ci/setup.sh

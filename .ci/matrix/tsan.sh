@@ -4,4 +4,4 @@
 source "$(dirname "$0")/../sanitize.sh"
 
 # Conformance is slow here, so it runs on the host and on one driver that defers its work to threads.
-run_sanitized tsan '^(cli|compilers|conformance-(cuda-12\.0|cuda-13\.0|second-gpu|modest))$'
+run_sanitized tsan '^(cli|conformance-(cuda-12\.0|modest))$'
