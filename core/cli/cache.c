@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-void describe_cache(session *run, const cuseam_cache_info *cache) {
+void describe_cache(invocation *run, const cuseam_cache_info *cache) {
     output *out = &run->out;
     if (run->request.json) {
         json_text(out, "path", cache->path);
@@ -23,7 +23,7 @@ void describe_cache(session *run, const cuseam_cache_info *cache) {
     print_indented(out, *cache->path ? 4 : 2, "not used: ", cache->reason);
 }
 
-cuseam_status run_cache(session *run) {
+cuseam_status run_cache(invocation *run) {
     cuseam_cache_info cache = {.struct_size = sizeof cache};
     if (strcmp(run->request.operand, "clear") == 0) {
         CUSEAM_TRY(cuseam_cache_clear(run->instance));

@@ -23,21 +23,21 @@ typedef struct request {
 } request;
 
 /* One run of a command. */
-typedef struct session {
+typedef struct invocation {
     request request;
     cuseam_instance *instance;
     seam_text errors; /* what the library logged as errors */
     output out;
-} session;
+} invocation;
 
 /* A command that fails leaves its reason as the library's last error. */
-cuseam_status run_info(session *run);
-cuseam_status run_compile(session *run);
-cuseam_status run_selftest(session *run);
-cuseam_status run_cache(session *run);
+cuseam_status run_info(invocation *run);
+cuseam_status run_compile(invocation *run);
+cuseam_status run_selftest(invocation *run);
+cuseam_status run_cache(invocation *run);
 
 /* `info` shows the cache as `cache info` does. */
-void describe_cache(session *run, const cuseam_cache_info *cache);
+void describe_cache(invocation *run, const cuseam_cache_info *cache);
 
 /* Each feature's name in JSON and in the self-test. */
 extern const char *const feature_keys[];

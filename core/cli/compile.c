@@ -18,7 +18,7 @@ static const char *format_name(const cuseam_binary_info *binary) {
 }
 
 /* A named architecture gets exactly what was asked. A GPU gets PTX if it is newer than the compiler. */
-static cuseam_status choose_target(session *run, cuseam_target *target) {
+static cuseam_status choose_target(invocation *run, cuseam_target *target) {
     size_t device_count = 0;
     target->arch = run->request.arch;
     if (!target->arch) {
@@ -36,7 +36,7 @@ static cuseam_status choose_target(session *run, cuseam_target *target) {
 }
 
 /* The instance owns the binary that `info` points into. */
-static cuseam_status compile(session *run, cuseam_binary_info *info) {
+static cuseam_status compile(invocation *run, cuseam_binary_info *info) {
     const request *wanted = &run->request;
     const cuseam_source source = {.struct_size = sizeof source,
                                   .path = wanted->operand,
@@ -67,7 +67,7 @@ static char *output_path(const request *wanted, const cuseam_binary_info *binary
     return seam_format("%.*s.%s", (int)stem, name, format_name(binary));
 }
 
-static cuseam_status save(session *run, const cuseam_binary_info *binary, const char *path) {
+static cuseam_status save(invocation *run, const cuseam_binary_info *binary, const char *path) {
     if (!path) return FAIL(CUSEAM_ERROR_OUT_OF_MEMORY, "out of host memory for the output's name");
     if (strcmp(path, "-") == 0) {
         seam_text_append(&run->out.text, binary->code, binary->code_size);
@@ -82,7 +82,7 @@ static cuseam_status save(session *run, const cuseam_binary_info *binary, const 
 }
 
 /* `path` is empty unless the code was saved. */
-static void report(session *run, const cuseam_binary_info *binary, const char *path) {
+static void report(invocation *run, const cuseam_binary_info *binary, const char *path) {
     output *out = &run->out;
     const short_text version = format_sdk_version(binary->compiler_version);
     if (run->request.json) {
@@ -105,7 +105,7 @@ static void report(session *run, const cuseam_binary_info *binary, const char *p
               binary->arch, binary->code_size, version.text, cache_words[binary->cache]);
 }
 
-cuseam_status run_compile(session *run) {
+cuseam_status run_compile(invocation *run) {
     cuseam_binary_info binary = {.struct_size = sizeof binary, .log = "", .arch = "", .compiler_path = ""};
     char *path = NULL;
     cuseam_status status = compile(run, &binary);

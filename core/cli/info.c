@@ -142,7 +142,7 @@ static void json_compiler(output *out, const cuseam_compiler_info *compiler) {
     json_close(out, '}');
 }
 
-static void json_survey(session *run, const survey *found) {
+static void json_survey(invocation *run, const survey *found) {
     output *out = &run->out;
     json_text(out, "version", format_library_version().text);
     json_text(out, "gpu", found->gpu ? found->gpu->selector : "");
@@ -209,7 +209,7 @@ static void print_compiler(output *out, const cuseam_compiler_info *compiler) {
     print_indented(out, 4, "", compiler->reason);
 }
 
-static void print_survey(session *run, const survey *found) {
+static void print_survey(invocation *run, const survey *found) {
     output *out = &run->out;
     PRINT(out, "cuseam %s\n\n", format_library_version().text);
     if (found->gpu)
@@ -230,7 +230,7 @@ static void print_survey(session *run, const survey *found) {
     describe_cache(run, &found->cache);
 }
 
-cuseam_status run_info(session *run) {
+cuseam_status run_info(invocation *run) {
     survey found = {0};
     const cuseam_status status = gather(run->instance, &found);
     if (status == CUSEAM_OK) (run->request.json ? json_survey : print_survey)(run, &found);

@@ -10,7 +10,7 @@ typedef struct command {
     const char *options; /* those it takes, each between spaces */
     const char *operand; /* what it needs besides, or null */
     uint32_t instance_flags;
-    cuseam_status (*run)(session *run);
+    cuseam_status (*run)(invocation *run);
     const char *usage, *summary, *details;
 } command;
 
@@ -175,7 +175,7 @@ static void keep_error(cuseam_log_level level, const char *message, void *user) 
     seam_text_printf(user, "%s%s", message, seam_ends_with(message, "\n") ? "" : "\n");
 }
 
-static cuseam_status run_command(const command *chosen, session *run) {
+static cuseam_status run_command(const command *chosen, invocation *run) {
     const cuseam_instance_options options = {.struct_size = sizeof options,
                                              .flags = chosen->instance_flags,
                                              .log = chosen->run == run_compile ? keep_error : NULL,
@@ -189,7 +189,7 @@ static cuseam_status run_command(const command *chosen, session *run) {
 }
 
 /* Ends the output, and says why the run failed. Returns whether all went well. */
-static bool finish(session *run, bool json, cuseam_status status) {
+static bool finish(invocation *run, bool json, cuseam_status status) {
     const char *message = status == CUSEAM_OK ? "" : cuseam_last_error();
     if (json) {
         json_text(&run->out, "status", cuseam_status_name(status));
@@ -206,7 +206,7 @@ static bool finish(session *run, bool json, cuseam_status status) {
 
 int main(int argc, char **argv) {
     (void)argc;
-    session run = {0};
+    invocation run = {0};
     command_line line = {.request = &run.request};
     cuseam_status status = seam_program_start(&argv);
     if (status == CUSEAM_OK) status = read_command_line(argv, &line);

@@ -309,7 +309,7 @@ static cuseam_status run_trial(cuseam_instance *instance, const cuseam_device_in
 
 typedef enum verdict { PASSED, FAILED, SKIPPED, VERDICTS } verdict;
 
-static verdict judge(session *run, const cuseam_device_info *device, const check *test) {
+static verdict judge(invocation *run, const cuseam_device_info *device, const check *test) {
     static const char *const words[] = {[PASSED] = "passed", [FAILED] = "FAILED", [SKIPPED] = "skipped"};
     static trial t;
     const cuseam_support support =
@@ -332,7 +332,7 @@ static verdict judge(session *run, const cuseam_device_info *device, const check
     return result;
 }
 
-cuseam_status run_selftest(session *run) {
+cuseam_status run_selftest(invocation *run) {
     const char *selector = run->request.device ? run->request.device : "any";
     cuseam_device_info info = {.struct_size = sizeof info};
     cuseam_device *device; /* stays open, so that the checks do not each start the context anew */
