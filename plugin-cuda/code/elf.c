@@ -2,7 +2,7 @@
 #include "code/formats.h"
 
 enum { HEADER_SIZE = 64, SECTION_SIZE = 64, SEGMENT_SIZE = 56, SYMBOL_SIZE = 24 };
-enum { MACHINE_CUDA = 190, INDEX_IS_ELSEWHERE = 0xFFFF };
+enum { MACHINE_CUDA = 190, MACHINE_AMD = 224, INDEX_IS_ELSEWHERE = 0xFFFF };
 enum { SECTION_NULL = 0, SECTION_SYMBOLS = 2, SECTION_STRINGS = 3, SECTION_NO_BITS = 8 };
 #define SECTION_CUDA_INFO UINT32_C(0x70000000)
 
@@ -13,7 +13,7 @@ typedef struct section {
 typedef struct elf_file {
     code_bytes bytes;
     uint64_t sections_at, section_count;
-    bool is_cubin;
+    bool is_cubin, is_amd;
 } elf_file;
 
 static section section_at(const elf_file *elf, uint64_t index) {
@@ -111,7 +111,7 @@ static cuseam_status read_parameters(code_bytes info, code_kernel *kernel) {
 /* `info_of` gives, for the section of a kernel's code, the section that describes the kernel. */
 static cuseam_status read_symbols(const elf_file *elf, section table, const uint64_t *info_of,
                                   code_summary *summary) {
-    enum { SYMBOL_FUNCTION = 2, CUDA_ENTRY = 0x10 };
+    enum { SYMBOL_FUNCTION = 2, CUDA_ENTRY = 0x10, VISIBILITY = 3, PROTECTED = 3 };
     const section strings = section_at(elf, table.link);
     const code_bytes symbols = contents(elf, table);
     /* No real kernels share a name or a description, so this keeps the work in step with the size. */
@@ -120,9 +120,11 @@ static cuseam_status read_symbols(const elf_file *elf, section table, const uint
         const uint64_t name_at = code_number(symbols, at, 4), home = code_number(symbols, at + 6, 2);
         if (strings.type != SECTION_STRINGS || name_at >= strings.size)
             return CODE_DAMAGED("cubin", "a symbol's name lies outside it");
-        if (!elf->is_cubin || (symbols.data[at + 4] & 0xF) != SYMBOL_FUNCTION ||
-            !(symbols.data[at + 5] & CUDA_ENTRY) || home == 0)
-            continue;
+        /* In AMD's code objects a kernel is a protected function, and any other is hidden or local. */
+        const unsigned other = symbols.data[at + 5];
+        const bool is_entry =
+            elf->is_cubin ? (other & CUDA_ENTRY) != 0 : elf->is_amd && (other & VISIBILITY) == PROTECTED;
+        if (!is_entry || (symbols.data[at + 4] & 0xF) != SYMBOL_FUNCTION || home == 0) continue;
         const char *name = (const char *)contents(elf, strings).data + name_at;
         const section info = section_at(elf, home < elf->section_count ? info_of[home] : 0);
         const bool described = info.type == SECTION_CUDA_INFO && home != INDEX_IS_ELSEWHERE;
@@ -144,13 +146,14 @@ cuseam_status code_read_elf(code_bytes bytes, code_summary *summary) {
     elf_file elf = {.bytes = bytes,
                     .sections_at = code_number(bytes, 40, 8),
                     .section_count = code_number(bytes, 60, 2),
-                    .is_cubin = code_number(bytes, 18, 2) == MACHINE_CUDA};
+                    .is_cubin = code_number(bytes, 18, 2) == MACHINE_CUDA,
+                    .is_amd = code_number(bytes, 18, 2) == MACHINE_AMD};
     /* A count that does not fit the header is the first section's size. */
     if (elf.section_count == 0 && elf.sections_at)
         elf.section_count = code_number(bytes, elf.sections_at + 32, 8);
     CUSEAM_TRY(check_sections(&elf));
     CUSEAM_TRY(check_segments(bytes));
-    if (!elf.is_cubin) summary->kernels_known = false;
+    if (!elf.is_cubin && !elf.is_amd) summary->kernels_known = false;
 
     uint64_t *info_of = calloc((size_t)elf.section_count, sizeof *info_of);
     if (!info_of) return SEAM_NO_MEMORY("a cubin's sections");
