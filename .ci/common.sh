@@ -124,8 +124,14 @@ build_preset() {
     need_compiler
     need_test_packages
     provide_cuda || skip "there are no CUDA headers"
-    quietly cmake --preset "$preset"
+    quietly cmake --preset "$preset" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     quietly cmake --build "$build/$preset" --target "${@:-all}"
+}
+
+# tidy_files BUILD_DIR REGEX: clang-tidy for the files that only this build compiles, which ./dev lint cannot see.
+tidy_files() {
+    provide clang-tidy || skip "clang-tidy is missing"
+    python3 "$root/.ci/tidy.py" "$1" --only "$2"
 }
 
 # run_ctest BUILD_DIR [OPTION...]. Tests spend much of their time waiting, so more run than there are cores.

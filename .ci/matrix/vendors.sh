@@ -18,6 +18,7 @@ trap 'quietly cmake "$build" -DCUSEAM_BUILD_PLUGIN_HIP=OFF -DCUSEAM_BUILD_PLUGIN
     rm -f "$build"/lib/cuseam/cuseam-{hip,musa}.so' EXIT
 quietly cmake "$build" -DCUSEAM_BUILD_PLUGIN_HIP=ON -DCUSEAM_BUILD_PLUGIN_MUSA=ON -DMUSA_PATH="$stand_in"
 build_main all
+tidy_files "$build" '/vendors?/'
 run_ctest "$build" --label-regex vendors
 
 echo '__global__ void nothing() {}' >"$stand_in/nothing.cu"

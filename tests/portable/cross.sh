@@ -10,7 +10,8 @@ build_cross() {
     need_demo_packages
     provide_sdk 13.0 || skip "the headers of SDK 13.0 are missing"
     quietly cmake -S "$root" -B "$cross" -G Ninja --toolchain "$root/cmake/$2.cmake" -DCMAKE_BUILD_TYPE=None \
-        -DCMAKE_C_FLAGS=-O1 -DCUDAToolkit_ROOT="$deps/sdk-13.0" -DCUSEAM_WARNINGS_AS_ERRORS=ON
+        -DCMAKE_C_FLAGS=-O1 -DCUDAToolkit_ROOT="$deps/sdk-13.0" -DCUSEAM_WARNINGS_AS_ERRORS=ON \
+        -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     quietly cmake --build "$cross"
 }
 
