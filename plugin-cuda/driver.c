@@ -103,8 +103,8 @@ static cuseam_status apply_cap(driver *cu, uint32_t cap) {
     if (capped) cu->version = cap;
     if (cu->version >= VENDOR_OLDEST_DRIVER) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_DRIVER_TOO_OLD, "%s %s API %u.%u, but cuseam needs %u.%u or later; %s",
-                     cu->path, capped ? "is capped at" : "has", API_PARTS(cu->version),
-                     API_PARTS(VENDOR_OLDEST_DRIVER),
+                     cu->path, capped ? "is capped at" : "has", VERSION_PARTS(cu->version),
+                     VERSION_PARTS(VENDOR_OLDEST_DRIVER),
                      capped ? "raise max_driver_version" : "update the " VENDOR_DRIVER_TITLE);
 }
 

@@ -18,9 +18,6 @@ typedef struct driver {
     uint32_t version; /* after the instance's cap */
 } driver;
 
-/* For "%u.%u". */
-#define API_PARTS(version) (unsigned)(version) / 1000, (unsigned)(version) % 1000 / 10
-
 /* Loads and initialises it. `cap` may be 0. The caller frees `path`, also after a failure. */
 cuseam_status driver_load(driver *cu, uint32_t cap);
 

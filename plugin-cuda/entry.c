@@ -33,7 +33,7 @@ static cuseam_status driver_start(cuseam_backend *backend, cuseam_plugin_driver 
     if (count <= 0) return driver_failed(cu, CUDA_ERROR_NO_DEVICE, driver_name_device_count);
     started->device_count = (uint32_t)count;
     seam_log(backend->options, CUSEAM_LOG_INFO, "started %s with API %u.%u", cu->path,
-             API_PARTS(cu->version));
+             VERSION_PARTS(cu->version));
     return CUSEAM_OK;
 }
 

@@ -33,7 +33,7 @@ static cuseam_status driver_function(gpu *device, const char *name, uint32_t ver
     return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND,
                      "the driver, with API %u.%u, has no \"%.200s\" at version %" PRIu32
                      "; give the name without _v2, and the version of its PFN_ type",
-                     API_PARTS(device->cu->version), name, version);
+                     VERSION_PARTS(device->cu->version), name, version);
 }
 
 static cuseam_status native_status(gpu *device, int32_t result, const char *call) {

@@ -13,7 +13,7 @@ static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmo
     SEAM_SET_POINTER(*module, loaded);
     if (status != CUSEAM_ERROR_INVALID_CODE) return status;
     return SEAM_FAIL(status, "the code does not load on %s (%s, driver API %u.%u): %s%s%s", device->info.name,
-                     device->info.arch, API_PARTS(device->cu->version), seam_message(), *log ? "\n" : "",
+                     device->info.arch, VERSION_PARTS(device->cu->version), seam_message(), *log ? "\n" : "",
                      log);
 }
 

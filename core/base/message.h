@@ -14,6 +14,9 @@
 
 #define SEAM_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A version such as 12080, for "%u.%u". */
+#define VERSION_PARTS(version) (unsigned)((version) / 1000), (unsigned)((version) % 1000 / 10)
+
 enum { SEAM_MESSAGE_SIZE = 8192 };
 
 const char *seam_message(void);

@@ -27,8 +27,6 @@ typedef struct compile_plan {
     char option[96];
 } compile_plan;
 
-#define VERSION_PARTS(version) (unsigned)((version) / 1000), (unsigned)((version) % 1000 / 10)
-
 #ifdef VENDOR_COMPILER_HEADER
 #include VENDOR_COMPILER_HEADER
 #else
