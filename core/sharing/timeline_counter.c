@@ -161,6 +161,13 @@ static cuseam_status release_page(cuseam_device *device, seam_counter *counter) 
     return status;
 }
 
+/* A close can get here before the watcher has passed a loss on, and so has left both lists as they were. */
+static void retire(seam_counter *counter) {
+    (void)seam_counter_drop_peers(counter);
+    seam_wait_list_clear(&counter->behind);
+    seam_counter_unreference(counter);
+}
+
 /* Unmarks the counters that `reclaimer` marked. With `take`, returns them as a list of their own. */
 static seam_counter *end_reclaim(seam_timelines *all, const void *reclaimer, bool take) {
     seam_counter *taken = NULL;
@@ -198,7 +205,7 @@ cuseam_status seam_counters_reclaim(seam_timelines *all) {
         next = counter->next;
         seam_outcome_add(&outcome, release_page(all->device, counter));
         seam_mutex_lock(&all->mutex);
-        seam_counter_unreference(counter);
+        retire(counter);
         seam_mutex_unlock(&all->mutex);
     }
     return seam_outcome_end(&outcome);
@@ -220,11 +227,9 @@ void seam_timelines_fini(cuseam_device *device) {
     }
     for (seam_counter *counter = all->counters, *next; counter; counter = next) {
         next = counter->next;
-        (void)seam_counter_drop_peers(counter);
-        seam_wait_list_clear(&counter->behind);
         if (release_page(device, counter) != CUSEAM_OK && device->state != SEAM_DEVICE_LOST)
             seam_log(device->options, CUSEAM_LOG_ERROR, "cannot release a timeline: %s", seam_message());
-        seam_counter_unreference(counter);
+        retire(counter);
     }
     free(all);
     device->timelines = NULL;
