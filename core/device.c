@@ -14,6 +14,10 @@ static cuseam_status report_loss(const cuseam_device *device) {
                      device->info.selector, device->first_cause);
 }
 
+cuseam_status seam_device_check_not_lost(const cuseam_device *device) {
+    return device->state == SEAM_DEVICE_LOST ? report_loss(device) : CUSEAM_OK;
+}
+
 cuseam_status seam_device_refuse(cuseam_device *device, const char *call) {
     if (!device) return SEAM_INVALID("%s: `device` is null", call);
     if (device->state == SEAM_DEVICE_CLOSED)

@@ -60,6 +60,8 @@ static inline bool seam_forked(const cuseam_device *device) {
 }
 
 cuseam_status seam_device_refuse(cuseam_device *device, const char *call);
+/* For a call under way: another thread may have learnt of a loss since its SEAM_ENTER. */
+cuseam_status seam_device_check_not_lost(const cuseam_device *device);
 
 /* The first step of a call: fails for a null, closed, lost or forked device, and inside a callback. */
 #define SEAM_ENTER(device)                                                                                   \

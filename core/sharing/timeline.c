@@ -129,6 +129,7 @@ static cuseam_status find_counter(cuseam_device *device, const cuseam_timeline *
 
 static cuseam_status check_not_lost(const seam_counter *counter) {
     if (!counter->loss) return CUSEAM_OK;
+    CUSEAM_TRY(seam_device_check_not_lost(counter->all->device));
     return SEAM_FAIL(CUSEAM_ERROR_PEER_LOST, "the timeline was lost at %" PRIu64 ", because %s; destroy it",
                      counter->reached, counter->loss);
 }

@@ -102,7 +102,7 @@ cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from);
 /* Drops the waits that are met, and returns one that never will be, or null. */
 seam_waits *seam_wait_list_check(seam_wait_list *list);
 void seam_wait_list_clear(seam_wait_list *list);
-/* CUSEAM_ERROR_PEER_LOST, with the message for a wait for `value`. */
+/* CUSEAM_ERROR_PEER_LOST, with the message for a wait for `value`; or the device's loss, if it is lost. */
 cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value);
 
 #endif

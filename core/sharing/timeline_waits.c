@@ -67,6 +67,7 @@ cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from) {
 }
 
 cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value) {
+    CUSEAM_TRY(seam_device_check_not_lost(counter->all->device));
     return SEAM_FAIL(CUSEAM_ERROR_PEER_LOST,
                      "a wait for %" PRIu64 " was not met: the timeline was lost at %" PRIu64
                      ", because %s; discard the work that followed the wait%s",

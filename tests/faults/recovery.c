@@ -5,7 +5,7 @@
 
 TestSuite(recovery, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-enum { OUT_OF_MEMORY = 2, OPERATING_SYSTEM = 304, UNKNOWN = 999 };
+enum { OUT_OF_MEMORY = 2, OPERATING_SYSTEM = 304, ILLEGAL_ADDRESS = 700, UNKNOWN = 999 };
 
 Test(recovery, a_driver_that_cannot_start_for_want_of_something_leaves_the_host) {
     const int results[] = {OUT_OF_MEMORY, OPERATING_SYSTEM};
@@ -81,4 +81,29 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_that_waits_on_a_
         test_fake()->fail("cuCtxSynchronize", 1, UNKNOWN, true);
         FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(device));
     }
+}
+
+static cuseam_status sync_or_lose_the_device(int number) {
+    OpaqueCUdeviceptr memory;
+    cuseam_status status;
+    if (number == 0) {
+        status = cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM);
+    } else {
+        while (test_fake()->calls("cuStreamSynchronize") == 0) seam_thread_yield();
+        test_fake()->fail("cuMemAlloc", 1, ILLEGAL_ADDRESS, false);
+        status = cuseam_alloc(device, 1, &memory);
+    }
+    if (status == CUSEAM_OK) return test_thread_failed("the call succeeded");
+    return status == CUSEAM_ERROR_DEVICE_LOST ? CUSEAM_OK : status;
+}
+
+/* After a peer's loss a program goes on with the device, so it must not be told that. */
+Test(recovery, a_wait_that_the_devices_loss_released_is_not_blamed_on_a_peer) {
+    cuseam_timeline *timeline;
+    test_use_fake("13.0", "");
+    test_open();
+    OK(cuseam_timeline_create(device, &timeline));
+    OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
+    cr_assert_eq(test_fake()->calls("cuStreamSynchronize"), 0);
+    test_run_threads(2, sync_or_lose_the_device);
 }
