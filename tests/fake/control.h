@@ -43,7 +43,8 @@ typedef struct fake_control {
 
     /* Makes the `nth` call from now (1 is the next) of `name` give `code` and do nothing; with `from_then_on`
        all later ones too. An `nth` of 0 ends it. A null name means any function but those that cannot fail
-       on a live driver: the names of errors, cuCtxGetCurrent, cuCtxPopCurrent and the capture mode. */
+       on a live driver: the names of errors, cuCtxGetCurrent, cuCtxPopCurrent and the capture mode.
+       A lasting ILLEGAL_ADDRESS also drops the queued work, as a real one does. */
     void (*fail)(const char *name, uint64_t nth, int code, bool from_then_on);
     /* How many calls have been made to fail since a fault was last set, and the name of the first (or ""). */
     uint64_t (*failures)(void);

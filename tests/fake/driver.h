@@ -285,6 +285,8 @@ void queues_start(void);
 void queues_stop_threads(void);
 /* No work runs from now on. Takes the lock itself. */
 void queues_halt(void);
+/* What is queued now never runs. */
+void queues_drop_work(void);
 
 /* stream.c */
 

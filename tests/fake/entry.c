@@ -84,6 +84,7 @@ static CUresult inject_fault(const entry *called) {
     }
     fault.is_armed = fault.lasts;
     if (fault.count++ == 0) fault.first = called->name;
+    if (fault.lasts && fault.code == CUDA_ERROR_ILLEGAL_ADDRESS) queues_drop_work();
     return fault.code;
 }
 

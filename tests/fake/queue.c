@@ -129,6 +129,13 @@ static void run_all(uint64_t queued_before_ns) {
     }
 }
 
+void queues_drop_work(void) {
+    const bool was_halted = is_halted;
+    is_halted = true;
+    run_all(UINT64_MAX);
+    is_halted = was_halted;
+}
+
 /* Nothing tells of a write to memory by the host or another process, so blocked work is polled. */
 static void pause_for_change(void) {
     const uint64_t now = seam_now_ns();

@@ -98,7 +98,7 @@ static cuseam_status timelines(void) {
     STEP(cuseam_timeline_destroy(device, first));
     return CUSEAM_OK;
 }
-SWEEP(timelines, .blocks_a_stream = true)
+SWEEP(timelines)
 
 static cuseam_status channels(void) {
     const char *address = sweep_path(sweep_attempt() ? "again" : "socket");

@@ -272,7 +272,7 @@ void sweep(const workflow *flow) {
     }
     sweep_faults(flow, of_system, SEAM_LENGTH(of_system));
     if (flow->no_driver_calls) return;
-    sweep_faults(flow, of_driver, SEAM_LENGTH(of_driver) - flow->blocks_a_stream);
+    sweep_faults(flow, of_driver, SEAM_LENGTH(of_driver));
     /* The fallbacks. */
     use_fake("12.0", "no_pools");
     sweep_faults(flow, of_driver, 1);

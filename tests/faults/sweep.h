@@ -13,9 +13,6 @@ typedef struct workflow {
     bool needs_gpu;
     bool opens;           /* it makes `instance`, unless a try before has, and `device` by itself */
     bool no_driver_calls; /* so the driver's faults are not swept */
-    /* It leaves a stream waiting. The fake would go on with that after a loss that it has only reported, so
-       none is reported from then on. */
-    bool blocks_a_stream;
     void (*prepare)(void); /* optional; runs once, before any fault */
 } workflow;
 
