@@ -80,7 +80,7 @@ cuseam_status seam_folder_list(const char *path, seam_names *names) {
     *names = (seam_names){0};
     const int count = scandir(path, &entries, is_named, by_bytes);
     if (count < 0) {
-        const bool may_pass = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+        const bool may_pass = seam_is_shortage(errno);
         const cuseam_status status = seam_system_failure(path);
         return may_pass ? status : CUSEAM_ERROR_NOT_FOUND;
     }

@@ -14,10 +14,6 @@
 /* The linker's name for the ELF header of the file that this code is in. */
 extern const Elf64_Ehdr __ehdr_start; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-static bool is_shortage(int error) {
-    return error == EMFILE || error == ENFILE || error == ENOMEM;
-}
-
 /* Returns why the loader should not be given this file, or null. */
 static const char *find_defect(int file) {
     struct stat status;
@@ -47,7 +43,7 @@ cuseam_status seam_library_open_system(const char *name, seam_library **library)
 
     /* The loader reports a lack of descriptors as it does a missing file. */
     const int probe = open("/", O_PATH | O_CLOEXEC);
-    if (probe < 0 && is_shortage(errno)) return seam_system_failure(name);
+    if (probe < 0 && seam_is_shortage(errno)) return seam_system_failure(name);
     if (probe >= 0) close(probe);
     return CUSEAM_ERROR_NOT_FOUND;
 }
@@ -56,7 +52,7 @@ cuseam_status seam_library_open(const char *path, seam_library **library) {
     *library = NULL;
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
-        const bool may_pass = is_shortage(errno);
+        const bool may_pass = seam_is_shortage(errno);
         const cuseam_status status = seam_system_failure(path);
         return may_pass ? status : CUSEAM_ERROR_NOT_FOUND;
     }
