@@ -120,7 +120,8 @@ typedef struct cuseam_plugin_table {
 
     /** Required. The message of this thread's last failed slot. */
     const char *(*last_error)(void);
-    /** Required. Touches no driver. `options` outlives the backend, and its `log` is never null. */
+    /** Required. Touches no driver. `options` outlives the backend. Its `log` is never null, and its
+     * level, sizes and number of threads have their defaults filled in. */
     cuseam_status (*backend_create)(const cuseam_instance_options *options, cuseam_backend **backend);
     /** Required. Called after the backend's devices are closed and its binaries destroyed. */
     void (*backend_destroy)(cuseam_backend *backend);

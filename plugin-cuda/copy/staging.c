@@ -5,7 +5,6 @@
    the driver. So none waits for another's stream, however long that is blocked. */
 #include "copy/staging.h"
 
-#include "base/os/process.h"
 #include "copy/capture.h"
 #include "copy/crew.h"
 
@@ -13,7 +12,6 @@ enum {
     CHUNKS_PER_THREAD = 2,
     MOST_FLIGHTS = 8,
     THREADS_THAT_FILL_THE_BUS = 8,
-    DEFAULT_MOST_THREADS = 12,
     LONG_UPLOAD_SIZE = 256 << 20,
     DRIVER_BYTES_PER_NS = 8
 };
@@ -50,7 +48,6 @@ cuseam_status staging_open(gpu *device) {
     staging->lane_count = smaller(chunks / length, CREW_RINGS);
     for (size_t i = 0; i < staging->lane_count; i++) staging->crew.rings[i].length = length;
     staging->threads = options->staging_threads;
-    if (!staging->threads) staging->threads = (uint32_t)smaller(seam_cpu_count(), DEFAULT_MOST_THREADS);
     /* One thread alone does no better than the driver. */
     if (staging->threads == 1) staging->lane_count = 0;
     crew_init(&staging->crew, staging->threads - 1);
