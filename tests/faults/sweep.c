@@ -94,7 +94,9 @@ static bool fits_fault(const char *call, cuseam_status status, const char *messa
     case OF_ALLOCATION: return status == CUSEAM_ERROR_OUT_OF_MEMORY && strstr(message, "memory");
     default:
         /* The driver's import gives this code for a wrong handle too. */
-        if (strstr(message, "cuMemImportFromShareableHandle: CUDA_ERROR_OPERATING_SYSTEM")) return true;
+        if (run.fault->kind == OF_OS_CALL &&
+            strstr(message, "cuMemImportFromShareableHandle: CUDA_ERROR_OPERATING_SYSTEM"))
+            return true;
         return (status == CUSEAM_ERROR_SYSTEM || status == CUSEAM_ERROR_OUT_OF_MEMORY) && *message;
     }
 }
