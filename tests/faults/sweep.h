@@ -11,8 +11,8 @@
 typedef struct workflow {
     cuseam_status (*run)(void);
     bool needs_gpu;
-    bool opens;           /* it makes `instance`, unless a try before has, and `device` by itself */
-    bool no_driver_calls; /* so the driver's faults are not swept */
+    bool opens;            /* it makes `instance`, unless a try before has, and `device` by itself */
+    bool no_driver_calls;  /* so the driver's faults are not swept */
     void (*prepare)(void); /* optional; runs once, before any fault */
 } workflow;
 
