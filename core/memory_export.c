@@ -1,8 +1,6 @@
 /* Memory that leaves and enters the process as an OS handle. */
 #include "memory.h"
 
-#include "base/os/process.h"
-
 static cuseam_status granularity_at(cuseam_device *device, cuseam_location location, uint64_t *granularity) {
     CUSEAM_TRY(seam_check_location(location));
     CUSEAM_TRY(seam_device_require(device, location == CUSEAM_LOCATION_DEVICE
@@ -52,16 +50,6 @@ cuseam_status cuseam_memory_export(cuseam_device *device, OpaqueCUdeviceptr memo
     return CUSEAM_OK;
 }
 
-/* A driver may refuse a good handle as it does a wrong one, when it has no room for a copy of it. */
-static cuseam_status import_memory(cuseam_device *device, cuseam_os_handle handle, cuseam_memory_info *info) {
-    const cuseam_status status = SEAM_CALL(device, memory_import, handle, info);
-    if (status != CUSEAM_ERROR_INVALID_ARGUMENT) return status;
-    cuseam_os_handle copy = cuseam_os_handle_duplicate(handle);
-    if (copy == CUSEAM_OS_HANDLE_NONE) return seam_system_failure("importing memory");
-    cuseam_os_handle_close(&copy);
-    return status;
-}
-
 cuseam_status cuseam_memory_import(cuseam_device *device, const cuseam_exported_memory *exported,
                                    OpaqueCUdeviceptr *memory) {
     cuseam_exported_memory ours;
@@ -84,5 +72,6 @@ cuseam_status cuseam_memory_import(cuseam_device *device, const cuseam_exported_
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->info.location = ours.location;
     record->info.allocation_size = ours.allocation_size;
-    return seam_memory_keep(device, record, import_memory(device, ours.handle, &record->info), memory);
+    return seam_memory_keep(device, record, SEAM_CALL(device, memory_import, ours.handle, &record->info),
+                            memory);
 }

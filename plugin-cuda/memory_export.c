@@ -1,5 +1,6 @@
 /* Exportable and imported memory: a physical block, mapped into a reserved range. */
 #include "base/os/export_access.h"
+#include "base/os/process.h"
 #include "memory.h"
 
 #include <inttypes.h>
@@ -115,14 +116,21 @@ static bool blames_input(cuseam_status status) {
     return status != CUSEAM_OK && status != CUSEAM_ERROR_OUT_OF_MEMORY && status != CUSEAM_ERROR_DEVICE_LOST;
 }
 
+/* The driver may refuse a good handle as it does a wrong one, when it has no room for a copy of it. */
+static cuseam_status explain_refused_import(cuseam_os_handle handle) {
+    cuseam_os_handle copy = cuseam_os_handle_duplicate(handle);
+    if (copy == CUSEAM_OS_HANDLE_NONE) return seam_system_failure("importing memory");
+    cuseam_os_handle_close(&copy);
+    return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT,
+                     "OS handle %" PRId64 " is not memory that this GPU exported: %s", handle,
+                     seam_message());
+}
+
 /* This import never closes the descriptor, so it needs no duplicate. */
 static cuseam_status import_block(const gpu *device, cuseam_os_handle handle, cuseam_memory_info *memory) {
     CUmemGenericAllocationHandle block;
     cuseam_status status = CU(device->cu, block_import, &block, (void *)(intptr_t)handle, HANDLE_TYPE);
-    if (blames_input(status))
-        return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT,
-                         "OS handle %" PRId64 " is not memory that this GPU exported: %s", handle,
-                         seam_message());
+    if (blames_input(status)) return explain_refused_import(handle);
     CUSEAM_TRY(status);
     status = map_block(device, block, memory);
     if (blames_input(status))
