@@ -127,7 +127,8 @@ void seam_timelines_watch(void *timelines) {
             seam_mutex_lock(&all->mutex);
         }
     }
-    /* A close whose wait for the device failed gets here before the release is due. */
+    /* A close whose wait for the device failed gets here before the release is due, or even planned. */
+    seam_counters_settle(all);
     (void)release_waits(all, UINT64_MAX);
     seam_mutex_unlock(&all->mutex);
 }
