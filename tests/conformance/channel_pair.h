@@ -10,6 +10,7 @@
 
 typedef struct channel_pair {
     cuseam_channel *near_end, *far_end;
+    cuseam_device *near_device, *far_device;
 } channel_pair;
 
 static inline const char *own_address(void) {
@@ -19,21 +20,25 @@ static inline const char *own_address(void) {
     return address;
 }
 
-static inline channel_pair connect_pair(void) {
-    channel_pair pair;
+static inline channel_pair connect_devices(cuseam_device *near_device, cuseam_device *far_device) {
+    channel_pair pair = {.near_device = near_device, .far_device = far_device};
     cuseam_listener *listener;
-    OK(cuseam_listener_create(device, own_address(), &listener));
-    OK(cuseam_channel_connect(device, own_address(), PATIENCE, &pair.near_end));
-    OK(cuseam_listener_accept(device, listener, PATIENCE, &pair.far_end));
-    OK(cuseam_listener_destroy(device, listener));
+    OK(cuseam_listener_create(far_device, own_address(), &listener));
+    OK(cuseam_channel_connect(near_device, own_address(), PATIENCE, &pair.near_end));
+    OK(cuseam_listener_accept(far_device, listener, PATIENCE, &pair.far_end));
+    OK(cuseam_listener_destroy(far_device, listener));
     return pair;
+}
+
+static inline channel_pair connect_pair(void) {
+    return connect_devices(device, device);
 }
 
 static inline cuseam_message pass_over(channel_pair pair, cuseam_message message) {
     cuseam_message received = {.struct_size = sizeof received};
     message.struct_size = sizeof message;
-    OK(cuseam_channel_send(device, pair.near_end, &message, PATIENCE));
-    OK(cuseam_channel_receive(device, pair.far_end, PATIENCE, &received));
+    OK(cuseam_channel_send(pair.near_device, pair.near_end, &message, PATIENCE));
+    OK(cuseam_channel_receive(pair.far_device, pair.far_end, PATIENCE, &received));
     return received;
 }
 

@@ -2,8 +2,7 @@
 #include "work.h"
 
 #include "base/os/thread.h"
-
-#include <sys/socket.h>
+#include "conformance/channel_pair.h"
 
 TestSuite(recovery, .fini = test_close, .timeout = TEST_TIMEOUT);
 
@@ -85,21 +84,6 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_that_waits_on_a_
     }
 }
 
-static cuseam_timeline *share_a_timeline_of(cuseam_device *owner, cuseam_timeline **original) {
-    int ends[2];
-    cuseam_channel *sending, *receiving;
-    cuseam_message sent = {.struct_size = sizeof sent}, received = sent;
-    cr_assert(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0);
-    OK(cuseam_channel_adopt(owner, ends[0], &sending));
-    OK(cuseam_channel_adopt(device, ends[1], &receiving));
-    for (int i = 0; i < 2; i++) close(ends[i]);
-    OK(cuseam_timeline_create(owner, &sent.timeline));
-    OK(cuseam_channel_send(owner, sending, &sent, CUSEAM_MILLISECONDS(10000)));
-    OK(cuseam_channel_receive(device, receiving, CUSEAM_MILLISECONDS(10000), &received));
-    *original = sent.timeline;
-    return received.timeline;
-}
-
 /* The close comes before the watcher's next look, so only the call before it has seen the loss. */
 Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_whose_timeline_was_just_lost) {
     cuseam_device *peer;
@@ -109,7 +93,9 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_whose_timeline_w
     for (int i = 0; i < 20; i++) {
         cuseam_timeline *original;
         OK(cuseam_device_open(instance, "cuda", &device));
-        cuseam_timeline *timeline = share_a_timeline_of(peer, &original);
+        OK(cuseam_timeline_create(peer, &original));
+        cuseam_timeline *timeline =
+            pass_over(connect_devices(peer, device), (cuseam_message){.timeline = original}).timeline;
         OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
         OK(cuseam_timeline_destroy(peer, original));
         FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, timeline, 1, 0));

@@ -133,7 +133,8 @@ Test(adopt, works_with_a_socket_that_delivers_credentials) {
     cuseam_timeline *timeline;
     cr_assert(socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
     cr_assert(setsockopt(pair[1], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0);
-    const channel_pair ends = {peer_channel((peer){0, pair[0]}), peer_channel((peer){0, pair[1]})};
+    const channel_pair ends = {peer_channel((peer){0, pair[0]}), peer_channel((peer){0, pair[1]}), device,
+                               device};
     OK(cuseam_timeline_create(device, &timeline));
     cr_assert(pass_over(ends, (cuseam_message){.timeline = timeline}).timeline != NULL);
 }

@@ -124,22 +124,16 @@ Test(cycles, behind_a_blocked_stream_are_cleaned_up_once_it_moves) {
 
 /* The close comes before the watcher's next look, so only the call before it has seen the loss. */
 static void close_a_device_whose_timeline_was_just_lost(void) {
-    int ends[2];
     cuseam_device *second;
-    cuseam_channel *sending, *receiving;
-    cuseam_message sent = {0}, received = {.struct_size = sizeof received};
-    cr_assert(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0);
+    cuseam_message sent = {0};
     OK(cuseam_device_open(instance, test_selector(), &second));
-    OK(cuseam_channel_adopt(device, ends[0], &sending));
-    OK(cuseam_channel_adopt(second, ends[1], &receiving));
-    for (int i = 0; i < 2; i++) close(ends[i]);
+    const channel_pair pair = connect_devices(device, second);
     OK(cuseam_timeline_create(device, &sent.timeline));
-    send_message(sending, sent);
-    OK(cuseam_channel_receive(second, receiving, PATIENCE, &received));
+    const cuseam_message received = pass_over(pair, sent);
     OK(cuseam_timeline_destroy(device, sent.timeline));
     FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(second, received.timeline, 1, PATIENCE));
     OK(cuseam_device_close(second));
-    OK(cuseam_channel_destroy(device, sending));
+    OK(cuseam_channel_destroy(device, pair.near_end));
 }
 
 Test(cycles, of_closing_right_after_a_loss_leave_descriptors_flat) {

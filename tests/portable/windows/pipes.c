@@ -161,7 +161,7 @@ static cuseam_status adopt(HANDLE pipe, cuseam_channel **channel) {
 
 Test(pipes, only_a_connected_overlapped_message_pipe_is_adopted) {
     const char *name = seam_format("\\\\.\\pipe\\%s", own_address());
-    channel_pair pair;
+    channel_pair pair = {.near_device = device, .far_device = device};
     DWORD mode = PIPE_READMODE_MESSAGE;
     HANDLE server = create_pipe(name, FILE_FLAG_OVERLAPPED, NULL);
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "not connected", adopt(server, &pair.far_end));
