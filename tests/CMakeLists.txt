@@ -10,7 +10,7 @@ function(cuseam_add_suite name)
 endfunction()
 
 if(CMAKE_CROSSCOMPILING)
-  include(portable/suites.cmake OPTIONAL)
+  include(support/cross/suites.cmake)
   return()
 endif()
 
@@ -23,4 +23,7 @@ if(NOT criterion_FOUND)
   return()
 endif()
 
-include(../cmake/add_subfolders.cmake)
+# A folder includes only the folders before it.
+foreach(folder fakes support conformance unit robustness integration abi bench)
+  add_subdirectory(${folder})
+endforeach()

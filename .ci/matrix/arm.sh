@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Built for 64-bit Arm, the layout checks, the self-test and the conformance suite pass under qemu.
-# shellcheck source=tests/portable/cross.sh
-source "$(dirname "$0")/../../tests/portable/cross.sh"
+# shellcheck source=tests/support/cross/cross.sh
+source "$(dirname "$0")/../../tests/support/cross/cross.sh"
 
 provide gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross qemu-user:qemu-aarch64 ||
     skip "the Arm compiler or qemu is missing"

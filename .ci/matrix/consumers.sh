@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Every usual way in, built outside the checkout and run on the fake driver.
-# shellcheck source=tests/consumers/consume.sh
-source "$(dirname "$0")/../../tests/consumers/consume.sh"
+# shellcheck source=tests/integration/consumers/consume.sh
+source "$(dirname "$0")/../../tests/integration/consumers/consume.sh"
 provide git make || skip "git or make is missing"
 
 # expect_no_cuda NAME: CUDA is in none of the project's cache entries, commands, headers or libraries.

@@ -9,5 +9,5 @@ provide_cuda || skip "there are no CUDA headers"
 status=0
 ./dev docs || status=1
 sources '*.md'
-python3 tests/docs/compile_blocks.py "$CUDAToolkit_ROOT/include" "${files[@]}" || status=1
+python3 tests/integration/docs/compile_blocks.py "$CUDAToolkit_ROOT/include" "${files[@]}" || status=1
 exit $status

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The archives and the Debian packages keep the core, the development files and each plugin apart, and
 # work when unpacked together.
-# shellcheck source=tests/consumers/consume.sh
-source "$(dirname "$0")/../../tests/consumers/consume.sh"
+# shellcheck source=tests/integration/consumers/consume.sh
+source "$(dirname "$0")/../../tests/integration/consumers/consume.sh"
 provide dpkg-dev:dpkg-shlibdeps file || skip "Debian's packaging tools are missing"
 
 packages=$scratch/packages

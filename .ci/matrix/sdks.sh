@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The plugin, built alone with each SDK, passes the conformance suite on each fake driver, and serves a
 # native consumer that was built with another SDK. SDKS="12.0 13.2" tries only those.
-# shellcheck source=tests/consumers/consume.sh
-source "$(dirname "$0")/../../tests/consumers/consume.sh"
+# shellcheck source=tests/integration/consumers/consume.sh
+source "$(dirname "$0")/../../tests/integration/consumers/consume.sh"
 
 read -ra sdks <<<"${SDKS:-12.0 12.2 12.8 13.0 13.2}"
 for sdk in "${sdks[@]}"; do provide_sdk "$sdk" || skip "the headers of SDK $sdk are missing"; done

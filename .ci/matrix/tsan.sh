@@ -5,4 +5,4 @@ source "$(dirname "$0")/../sanitize.sh"
 
 # Conformance is slow here, so it runs on the host and on one driver that defers its work to threads.
 run_sanitized tsan '^(cli|conformance-(cuda-12\.0|modest))$'
-tidy_files "$build/tsan" '/tests/tsan/'
+tidy_files "$build/tsan" '/tests/support/runner/'

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Built with mingw, the command, the examples and the suites pass under Wine: on the host device, on a fake
 # nvcuda.dll, and with NVIDIA's own NVRTC for Windows.
-# shellcheck source=tests/portable/cross.sh
-source "$(dirname "$0")/../../tests/portable/cross.sh"
+# shellcheck source=tests/support/cross/cross.sh
+source "$(dirname "$0")/../../tests/support/cross/cross.sh"
 
 provide gcc-mingw-w64-x86-64-win32:x86_64-w64-mingw32-gcc wine64 wine || skip "mingw or Wine is missing"
 if [[ ! -d $deps/nvrtc-windows ]]; then

@@ -1,7 +1,7 @@
 /* Time and heap for one handle, among many and among a tenth as many: a ratio near 1 is linear growth. It
    runs on the host device, where the cost is cuseam's own, and on a GPU for the kinds that only a GPU has. */
 #include "bench.h"
-#include "soak/usage.h"
+#include "support/usage.h"
 
 #include <sys/resource.h>
 

@@ -14,6 +14,15 @@ function(cuseam_add_fake_conformance name version settings labels)
 endfunction()
 
 cuseam_add_conformance(host quick CUSEAM_TEST_DEVICE=host)
+
+foreach(vendor hip musa)
+  if(TARGET cuseam-fake-${vendor})
+    string(TOUPPER ${vendor} name)
+    cuseam_add_conformance(${vendor} vendors CUSEAM_TEST_DEVICE=${vendor} CUSEAM_FAKE=defer
+      "CUSEAM_${name}_DRIVER=$<TARGET_FILE:cuseam-fake-${vendor}>")
+  endif()
+endforeach()
+
 if(NOT CUSEAM_BUILD_PLUGIN_CUDA)
   return()
 endif()

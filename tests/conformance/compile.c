@@ -1,4 +1,5 @@
-/* What is compiled at run time also runs. The sources in share/compile are those of tests/compile/kernels. */
+/* What is compiled at run time also runs. The sources in share/compile are those of
+ * tests/unit/compile/kernels. */
 #include "support.h"
 
 static void open_with_compiler(void) {

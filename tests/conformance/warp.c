@@ -1,4 +1,4 @@
-#include "vendors/warp_sum.h"
+#include "warp_sum.h"
 
 TestSuite(warp, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 

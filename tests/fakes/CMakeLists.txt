@@ -1,5 +1,8 @@
 # The fake drivers: one set of objects, and a tiny file for each version. The target cuseam-fakes builds all.
 add_custom_target(cuseam-fakes)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(nvrtc)
+endif()
 if(NOT CUSEAM_CUDA_INCLUDE_DIR)
   return()
 endif()
@@ -43,3 +46,7 @@ foreach(name version IN ZIP_LISTS names versions)
   target_link_libraries(cuseam-fake-${name} PRIVATE cuseam-fake-objects)
 endforeach()
 cuseam_add_fake(stub 13000 stub.c .so)
+
+if(NOT WIN32 AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(vendors)
+endif()

@@ -2,7 +2,7 @@
 #ifndef TEST_SUPPORT_H
 #define TEST_SUPPORT_H
 
-#include "fake/control.h"
+#include "fakes/control.h"
 
 #include <criterion/criterion.h>
 #include <cuseam/cuseam.h>

@@ -1,4 +1,4 @@
-/* The kernel of tests/native. */
+/* The kernel of tests/integration/native. */
 #include "../kernel.h"
 
 FAKE_KERNEL(native_store, 8, 4) {

@@ -1,20 +1,13 @@
 # HIP and MUSA. Their fakes are the fake CUDA driver behind each vendor's own symbols.
-if(NOT TARGET cuseam-fake-objects OR WIN32)
-  return()
-endif()
-
 function(cuseam_add_vendor_fake vendor library)
   set(target cuseam-fake-${vendor})
   add_library(${target} MODULE ${ARGN})
   cuseam_configure_fake(${target})
-  target_include_directories(${target} PRIVATE ../fake "${CMAKE_CURRENT_BINARY_DIR}")
+  target_include_directories(${target} PRIVATE ../.. "${CMAKE_CURRENT_BINARY_DIR}")
   target_link_libraries(${target} PRIVATE cuseam-fake-objects m)
   target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${library} LIBRARY_OUTPUT_DIRECTORY "$<1:${cuseam_build_root}/lib/fake/${vendor}>")
-  string(TOUPPER ${vendor} name)
-  cuseam_add_conformance(${vendor} vendors CUSEAM_TEST_DEVICE=${vendor} CUSEAM_FAKE=defer
-    "CUSEAM_${name}_DRIVER=$<TARGET_FILE:${target}>")
 endfunction()
 
 if(CUSEAM_BUILD_PLUGIN_HIP)
@@ -24,7 +17,7 @@ endif()
 
 if(CUSEAM_BUILD_PLUGIN_MUSA)
   # A function has the suffix _v2 if the fake knows an older signature under its name.
-  file(READ ../fake/functions.h list)
+  file(READ ../functions.h list)
   string(REGEX MATCHALL "X\\([a-z_0-9]+, [A-Za-z0-9]+, [0-9]+," rows "${list}")
   set(symbols "")
   foreach(row IN LISTS rows)
@@ -46,10 +39,4 @@ if(CUSEAM_BUILD_PLUGIN_MUSA)
   cuseam_configure_target(cuseam-fake-mtrtc)
   set_target_properties(cuseam-fake-mtrtc PROPERTIES
     OUTPUT_NAME mtrtc LIBRARY_OUTPUT_DIRECTORY "$<1:${cuseam_build_root}/lib/fake/musa>")
-endif()
-
-if(CUSEAM_BUILD_PLUGIN_HIP AND CUSEAM_BUILD_PLUGIN_MUSA)
-  cuseam_add_suite(vendors vendors.c)
-  add_test(NAME vendors COMMAND test-vendors)
-  set_tests_properties(vendors PROPERTIES LABELS vendors)
 endif()

@@ -162,7 +162,7 @@ class Info(Command):
                 return set()
             return set(value) | keys([item for key, item in value.items() if key != "capabilities"])
 
-        manual = (Path(__file__).parents[2] / "docs/command.md").read_text()
+        manual = (Path(__file__).parents[3] / "docs/command.md").read_text()
         printed = keys([self.run_json("info"), self.run_json("compile", "absent.cu", code=1)])
         self.assertEqual({key for key in printed if f"`{key}`" not in manual}, set())
 

@@ -2,14 +2,14 @@
 # Builds and runs the consumer projects outside the checkout. Sourcing it installs the main build and then
 # moves it to $prefix.
 # shellcheck source=.ci/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../../.ci/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../../.ci/common.sh"
 
 build_all
 make_scratch
 prefix=$scratch/moved
 quietly cmake --install "$build" --prefix "$scratch/installed"
 mv "$scratch/installed" "$prefix"
-cp -r tests/consumers examples/plugin "$scratch"
+cp -r tests/integration/consumers examples/plugin "$scratch"
 
 # build_project SOURCE NAME [OPTION...]: builds in $scratch/NAME, against $prefix unless an option says otherwise.
 build_project() {

@@ -5,7 +5,7 @@ set -euo pipefail
 export LC_ALL=C
 language=$1
 here=$(dirname "$0")
-compile=("$2" -I "$here/../../include-public" -I "$here/../../include-native" -isystem "$3")
+compile=("$2" -I "$here/../../../include-public" -I "$here/../../../include-native" -isystem "$3")
 if [ "$language" = C ]; then
     # C itself asks only for a warning when a native handle is passed for another.
     compile+=(-x c -std=c11 -Werror=incompatible-pointer-types)
@@ -38,7 +38,7 @@ instructions() {
     "${compile[@]}" -O2 -S -o - "-D$1" "$here/cost.c" | sed -En 's/[[:space:]]+(#|\/\/) .*//; /^[[:space:]]+[a-z]/p'
 }
 plain=$(instructions PLAIN)
-handles=$(grep -c '^typedef struct OpaqueCU' "$here/../../include-public/cuseam/handles.h")
+handles=$(grep -c '^typedef struct OpaqueCU' "$here/../../../include-public/cuseam/handles.h")
 [ "$(grep -c ret <<<"$plain")" -eq $((2 * handles)) ] || fail "not every handle of handles.h has its conversions"
 for form in "${forms[@]}"; do
     diff <(echo "$plain") <(instructions "$form") || fail "the conversions ($form) leave instructions"

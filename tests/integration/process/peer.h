@@ -2,7 +2,7 @@
 #ifndef TEST_PEER_H
 #define TEST_PEER_H
 
-#include "conformance/channel_pair.h"
+#include "channel_pair.h"
 
 #include <sys/socket.h>
 

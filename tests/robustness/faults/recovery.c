@@ -2,7 +2,7 @@
 #include "work.h"
 
 #include "base/os/thread.h"
-#include "conformance/channel_pair.h"
+#include "channel_pair.h"
 
 TestSuite(recovery, .fini = test_close, .timeout = TEST_TIMEOUT);
 

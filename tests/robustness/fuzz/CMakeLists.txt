@@ -4,7 +4,7 @@
 #
 # which builds bin/fuzz-NAME from NAME.c, core/base and SOURCES (relative to the project's root), and adds
 # the test fuzz-NAME: a short run from a fixed seed. The SEEDS command is given a folder to fill with inputs.
-# For a long run: bin/fuzz-NAME -max_total_time=600 tests/fuzz/corpus/NAME
+# For a long run: bin/fuzz-NAME -max_total_time=600 tests/robustness/fuzz/corpus/NAME
 option(CUSEAM_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 if(NOT CUSEAM_FUZZ)
   return()

@@ -1,8 +1,8 @@
 /* Forks before and after the driver has started. */
 #include "base/os/thread.h"
-#include "soak/load.h"
-#include "soak/usage.h"
+#include "robustness/soak/load.h"
 #include "things.h"
+#include "usage.h"
 #include "work.h"
 
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 /* A kernel's illegal access, as each part meets it. */
 #include "base/os/thread.h"
-#include "soak/load.h"
+#include "robustness/soak/load.h"
 #include "things.h"
 #include "work.h"
 

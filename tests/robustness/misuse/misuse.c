@@ -29,7 +29,7 @@ void misuse_expect_all_exports(void) {
     cr_assert(seam_file_read(test_build_path("share/misuse/core.map"), 1 << 20, &map, &size) == CUSEAM_OK);
     for (const char *at = map; (at = strstr(at, " cuseam_")) != NULL; at++, count++) {
         char *entry = seam_format("%.*s;", (int)strcspn(at, ";"), at);
-        cr_expect(strstr(covered.data, entry), "add%s to tests/misuse/calls.c", entry);
+        cr_expect(strstr(covered.data, entry), "add%s to tests/robustness/misuse/calls.c", entry);
         free(entry);
     }
     cr_assert(count > 100);

@@ -2,7 +2,7 @@
 
 #include "base/os/process.h"
 #include "base/os/thread.h"
-#include "conformance/copy_kit.h"
+#include "copy_kit.h"
 #include "work.h"
 
 #define PATIENCE CUSEAM_MILLISECONDS(60000)

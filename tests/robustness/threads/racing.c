@@ -1,5 +1,5 @@
 /* Many threads at once. These tests say most under ThreadSanitizer. */
-#include "soak/load.h"
+#include "robustness/soak/load.h"
 #include "work.h"
 
 #include <pthread.h>

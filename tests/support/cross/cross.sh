@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the steps that cross-build share.
 # shellcheck source=.ci/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../../.ci/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../../.ci/common.sh"
 
 # build_cross NAME TOOLCHAIN: builds everything in build/NAME, which $cross then names.
 build_cross() {

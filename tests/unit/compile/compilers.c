@@ -27,7 +27,7 @@ static const char *installed(const char *name) {
     const char *folder = getenv("CUSEAM_TEST_COMPILERS");
     char *root;
     if (!folder || access(text_of("%s/nvrtc-%s/complete", folder, name), F_OK) != 0)
-        SKIP("nvrtc-%s is not installed; run tests/compile/fetch_compilers.sh", name);
+        SKIP("nvrtc-%s is not installed; run tests/unit/compile/fetch_compilers.sh", name);
     OK(seam_path_resolve(text_of("%s/nvrtc-%s", folder, name), &root));
     const char *kept = text_of("%s", root);
     free(root);

@@ -2,7 +2,7 @@
 # Installs the real compilers that the compile tests use, each in its own folder: DEPS/nvrtc-LAYOUT-VERSION.
 # One that is there is left alone. One that cannot be fetched is reported, and its tests are skipped.
 set -u
-deps=${1:-"$(dirname "$0")/../../.deps"}
+deps=${1:-"$(dirname "$0")/../../../.deps"}
 mkdir -p "$deps" && deps=$(cd "$deps" && pwd -P) || exit 1
 status=0
 

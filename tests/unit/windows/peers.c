@@ -1,6 +1,6 @@
 /* Real second processes. */
 #include "base/os/thread.h"
-#include "conformance/channel_pair.h"
+#include "channel_pair.h"
 #include "kit.h"
 
 #include <tlhelp32.h>

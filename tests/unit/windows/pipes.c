@@ -1,6 +1,6 @@
 #include "base/os/shared_memory.h"
 #include "base/os/win32/access.h"
-#include "conformance/channel_pair.h"
+#include "channel_pair.h"
 #include "kit.h"
 #include "open_handles.h"
 

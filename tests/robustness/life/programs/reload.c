@@ -1,6 +1,6 @@
 /* life-reload CORE SELECTOR: loads, uses and unloads the core many times, as a host of plug-ins does. It does
    not link the core, and prints only on a failure. */
-#include "soak/usage.h"
+#include "support/usage.h"
 
 #include <cuseam/cuseam.h>
 #include <dlfcn.h>

@@ -1,0 +1,5 @@
+if(TARGET cuseam-fake-hip AND TARGET cuseam-fake-musa)
+  cuseam_add_suite(vendors vendors.c)
+  add_test(NAME vendors COMMAND test-vendors)
+  set_tests_properties(vendors PROPERTIES LABELS vendors)
+endif()
