@@ -1,6 +1,6 @@
 /* Batches against a reference on the CPU. Whole buffers are compared, so every gap is a guard. */
 #include "base/os/thread.h"
-#include "copy_kit.h"
+#include "bytes.h"
 
 TestSuite(batch, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 

@@ -1,9 +1,9 @@
 /* Each borrow is ended by one destroy, so a helper that borrows its argument cannot harm its caller. */
 #include "work.h"
 
-TestSuite(loans, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
+TestSuite(borrows, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-Test(loans, of_a_devices_own_stream_and_event_end_before_those_are_destroyed) {
+Test(borrows, of_a_devices_own_stream_and_event_end_before_those_are_destroyed) {
     const OpaqueCUstream stream = test_new_stream();
     const OpaqueCUevent event = test_new_event(0);
     for (int i = 0; i < 2; i++) {
@@ -19,7 +19,7 @@ Test(loans, of_a_devices_own_stream_and_event_end_before_those_are_destroyed) {
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "event", cuseam_event_destroy(device, event));
 }
 
-Test(loans, of_a_modules_kernel_end_and_leave_it_to_its_module) {
+Test(borrows, of_a_modules_kernel_end_and_leave_it_to_its_module) {
     const OpaqueCUmodule module = test_load_kernels();
     const OpaqueCUfunction kernel = test_function(module, "test_count");
     OK(cuseam_function_borrow(device, kernel));
@@ -28,7 +28,7 @@ Test(loans, of_a_modules_kernel_end_and_leave_it_to_its_module) {
     OK(CUSEAM_LAUNCH(device, kernel, cuseam_grid_1d(1, 1), CUSEAM_DEFAULT_STREAM));
 }
 
-Test(loans, of_another_librarys_handles_are_counted) {
+Test(borrows, of_another_librarys_handles_are_counted) {
     const OpaqueCUfunction kernel = test_function(test_load_kernels(), "test_count");
     const OpaqueCUstream stream = test_new_stream();
     cuseam_device *borrower;

@@ -1,7 +1,7 @@
 /* Living beside another library that uses the driver: its contexts, pointers and handles. */
 #include "work.h"
 
-TestSuite(neighbours, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
+TestSuite(other_libraries, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 static int (*get_context)(OpaqueCUcontext *);
 
@@ -32,7 +32,7 @@ static cuseam_status work_and_compare_context(int number) {
     return TEST_SAME(current_context(), before) ? CUSEAM_OK : test_thread_failed("the context changed");
 }
 
-Test(neighbours, find_their_context_as_they_left_it) {
+Test(other_libraries, find_their_context_as_they_left_it) {
     get_context = (int (*)(OpaqueCUcontext *))test_driver_function("cuCtxGetCurrent", 4000);
     cr_assert(CUSEAM_IS_NULL(current_context()), "opening the device left a context current");
     test_run_threads(2, work_and_compare_context);
@@ -80,7 +80,7 @@ static void check_their_memory(uint64_t address, int64_t size) {
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "memory", cuseam_free(device, theirs));
 }
 
-Test(neighbours, lend_device_pinned_managed_and_pool_memory_with_no_call) {
+Test(other_libraries, lend_device_pinned_managed_and_pool_memory_with_no_call) {
     enum { SIZE = 6400 };
     become_neighbour();
     uint64_t address;
@@ -109,7 +109,7 @@ Test(neighbours, lend_device_pinned_managed_and_pool_memory_with_no_call) {
 }
 
 /* As in PyTorch's expandable segments: one reservation, of which only the front is mapped. */
-Test(neighbours, lend_mappings_that_lie_side_by_side_as_one_range) {
+Test(other_libraries, lend_mappings_that_lie_side_by_side_as_one_range) {
     test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
     become_neighbour();
     enum { PINNED = 1, ON_DEVICE = 1, READ_WRITE = 3 };
@@ -136,7 +136,7 @@ Test(neighbours, lend_mappings_that_lie_side_by_side_as_one_range) {
     OK(cuseam_context_pop(device));
 }
 
-Test(neighbours, lend_streams_events_and_kernels_and_keep_them) {
+Test(other_libraries, lend_streams_events_and_kernels_and_keep_them) {
     become_neighbour();
     OpaqueCUstream stream;
     OpaqueCUevent event;
@@ -182,7 +182,7 @@ Test(neighbours, lend_streams_events_and_kernels_and_keep_them) {
     OK(cuseam_context_pop(device));
 }
 
-Test(neighbours, cannot_lend_a_stream_of_another_context) {
+Test(other_libraries, cannot_lend_a_stream_of_another_context) {
     OpaqueCUdevice native;
     OpaqueCUcontext theirs;
     OpaqueCUstream stream;
@@ -196,7 +196,7 @@ Test(neighbours, cannot_lend_a_stream_of_another_context) {
 }
 
 /* The neighbour captures in the strictest mode, in which an allocation or a wait anywhere ruins it. */
-Test(neighbours, capture_a_lent_stream_with_our_work_in_it) {
+Test(other_libraries, capture_a_lent_stream_with_our_work_in_it) {
     test_require(CUSEAM_FEATURE_GRAPHS);
     become_neighbour();
     enum { NON_BLOCKING = 1, GLOBAL_MODE = 0 };

@@ -1,6 +1,6 @@
 /* Large transfers of pageable memory, which a GPU's plugin stages through pinned memory. */
 #include "base/os/thread.h"
-#include "copy_kit.h"
+#include "bytes.h"
 
 TestSuite(staging, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 

@@ -1,6 +1,6 @@
 /* What the tests of batches and of staging share. */
-#ifndef TEST_COPY_KIT_H
-#define TEST_COPY_KIT_H
+#ifndef TEST_BYTES_H
+#define TEST_BYTES_H
 
 #include "support.h"
 

@@ -2,9 +2,6 @@ if(NOT CUSEAM_BUILD_PLUGIN_CUDA OR WIN32)
   return()
 endif()
 
-cuseam_add_suite(imports imports.c)
-add_test(NAME imports COMMAND test-imports)
-
 include("${PROJECT_SOURCE_DIR}/examples/vulkan-frames/engine.cmake")
 if(NOT TARGET cuseam-vulkan-engine)
   message(STATUS "cuseam: the Vulkan tests are skipped, because Vulkan's headers and loader were not found")

@@ -1,7 +1,7 @@
 /* The workflows of the compiler: its search, a compile and the cache. */
 #include "sweep.h"
 
-#include "system.h"
+#include "libc_faults.h"
 
 static void write_file(const char *name, const char *first, const char *rest) {
     FILE *file = fopen(sweep_path(name), "w");

@@ -1,11 +1,11 @@
-#include "system.h"
+#include "libc_faults.h"
 #include "work.h"
 
 TestSuite(hot_paths, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 Test(hot_paths, allocate_nothing) {
     test_use_fake("13.0", "");
-    system_watch();
+    libc_watch();
     test_open();
     const OpaqueCUfunction affine = test_function(test_load_kernels(), "test_affine");
     const OpaqueCUdeviceptr from = test_alloc(256), to = test_alloc(256);
@@ -13,17 +13,17 @@ Test(hot_paths, allocate_nothing) {
     const OpaqueCUevent event = test_new_event(0);
     uint32_t word = 7;
 
-    system_fail(true, 1, true);
+    libc_fail(true, 1, true);
     OK(cuseam_upload(device, from, &word, sizeof word, stream));
     OK(test_launch_affine(affine, from, 1, 3, 1, stream));
     OK(cuseam_copy(device, to, from, 256, stream));
     OK(cuseam_event_record(device, event, stream));
     OK(cuseam_download(device, &word, to, sizeof word, stream));
     OK(cuseam_stream_sync(device, stream));
-    cr_assert_str_eq(system_first_failure(), "");
+    cr_assert_str_eq(libc_first_failure(), "");
     cr_assert_eq(word, 22);
 
     OpaqueCUevent another;
     FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "", cuseam_event_create(device, NULL, &another));
-    system_fail(true, 0, false);
+    libc_fail(true, 0, false);
 }

@@ -1,4 +1,4 @@
-#include "system.h"
+#include "libc_faults.h"
 
 #include "base/message.h"
 #include "redirect.h"
@@ -21,14 +21,14 @@ static _Thread_local struct {
     const char *first;
 } fault = {.first = ""};
 
-void system_fail(bool allocations, uint64_t nth, bool from_then_on) {
+void libc_fail(bool allocations, uint64_t nth, bool from_then_on) {
     fault.of_allocations = allocations;
     fault.countdown = nth;
     fault.lasts = from_then_on;
     if (nth) fault.first = "";
 }
 
-const char *system_first_failure(void) {
+const char *libc_first_failure(void) {
     return fault.first;
 }
 
@@ -124,7 +124,7 @@ static int own_munmap(void *address, size_t size) {
 PLAIN_CALLS(X)
 #undef X
 
-void system_watch(void) {
+void libc_watch(void) {
 #define OWN(name) {#name, (void (*)(void))own_##name},
 #define X(result, name, ...) OWN(name)
     static const redirection list[] = {OWN(malloc) OWN(calloc) OWN(realloc) OWN(free) OWN(scandir) OWN(
@@ -148,8 +148,8 @@ void system_restore_descriptors(void) {
     if (usual_limit.rlim_max) cr_assert(setrlimit(RLIMIT_NOFILE, &usual_limit) == 0);
 }
 
-system_holdings system_held(void) {
-    system_holdings held = {blocks, threads, mappings, 0};
+libc_holdings libc_held(void) {
+    libc_holdings held = {blocks, threads, mappings, 0};
     DIR *folder = opendir("/proc/self/fd");
     cr_assert(folder);
     while (readdir(folder)) held.descriptors++;

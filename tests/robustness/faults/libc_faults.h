@@ -1,28 +1,28 @@
 /* Fails the product's calls to the C library, and counts what it takes from there. */
-#ifndef TEST_SYSTEM_H
-#define TEST_SYSTEM_H
+#ifndef TEST_LIBC_FAULTS_H
+#define TEST_LIBC_FAULTS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* Watches the core, the CUDA plugin and the stand-in for NVRTC from now on. */
-void system_watch(void);
+void libc_watch(void);
 
 /* As in fake/control.h, for allocations or else for thread starts and calls to the OS. */
-void system_fail(bool allocations, uint64_t nth, bool from_then_on);
+void libc_fail(bool allocations, uint64_t nth, bool from_then_on);
 /* The first call that was made to fail since a fault was last set, or "". */
-const char *system_first_failure(void);
+const char *libc_first_failure(void);
 
 /* Leaves the process only `spare` more descriptors, until the second function is called. */
 void system_limit_descriptors(unsigned spare);
 void system_restore_descriptors(void);
 
-typedef struct system_holdings {
+typedef struct libc_holdings {
     int blocks, threads, mappings; /* the product's */
     int descriptors;               /* the process's */
-} system_holdings;
+} libc_holdings;
 
-system_holdings system_held(void);
+libc_holdings libc_held(void);
 
 #define FAKE_TOOLKIT "lib/fake/toolkit"
 #define FAKE_NVRTC FAKE_TOOLKIT "/lib64/libnvrtc.so.12"

@@ -2,7 +2,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
-#include "system.h"
+#include "libc_faults.h"
 
 #include <ftw.h>
 
@@ -34,7 +34,7 @@ void sweep_check(bool holds, const char *condition) {
 
 static const char *first_failure(void) {
     if (run.fault->kind == OF_DESCRIPTORS) return run.steps >= run.nth ? "descriptors" : "";
-    return run.fault->kind == OF_DRIVER ? fake->first_failure() : system_first_failure();
+    return run.fault->kind == OF_DRIVER ? fake->first_failure() : libc_first_failure();
 }
 
 bool sweep_has_struck(void) {
@@ -56,7 +56,7 @@ static void set_fault(uint64_t nth) {
     if (set->kind == OF_DRIVER)
         fake->fail(NULL, nth, set->code, set->lasts);
     else if (set->kind != OF_DESCRIPTORS)
-        system_fail(set->kind == OF_ALLOCATION, nth, set->lasts);
+        libc_fail(set->kind == OF_ALLOCATION, nth, set->lasts);
     else if (nth == 0)
         system_restore_descriptors();
 }
@@ -162,7 +162,7 @@ static uint64_t most_leaked(void) {
                         "cuDevicePrimaryCtxRelease ");
 }
 
-static void check_what_is_left(system_holdings before, uint64_t objects_before) {
+static void check_what_is_left(libc_holdings before, uint64_t objects_before) {
     char violation[256];
     const uint64_t objects = fake->live(NULL) - objects_before;
     const bool driver_has_failed = run.fault->kind == OF_DRIVER && sweep_has_struck();
@@ -179,7 +179,7 @@ static void check_what_is_left(system_holdings before, uint64_t objects_before) 
     if (objects > most_leaked() && !closed_outside) WRONG("%d driver objects were leaked", (int)objects);
     if (objects && !is_reported) WRONG("a failed clean-up was not reported");
 
-    const system_holdings after = system_held();
+    const libc_holdings after = libc_held();
     if (after.blocks != before.blocks) WRONG("%d blocks were leaked", after.blocks - before.blocks);
     if (after.threads != before.threads) WRONG("a thread was not joined");
     /* A page that the driver did not unregister stays mapped. */
@@ -190,7 +190,7 @@ static void check_what_is_left(system_holdings before, uint64_t objects_before) 
 
 /* Returns whether the run met its fault. */
 static bool run_once(const workflow *flow, const fault *set, uint64_t nth) {
-    const system_holdings before = system_held();
+    const libc_holdings before = libc_held();
     const uint64_t objects_before = fake->live(NULL);
     run = (struct run){.fault = set, .nth = nth};
     if (!flow->opens) {
@@ -247,15 +247,15 @@ static void remove_folder(void) {
 }
 
 void sweep(const workflow *flow) {
-    static const fault of_system[] = {{.kind = OF_ALLOCATION},
-                                      {.kind = OF_ALLOCATION, .lasts = true},
-                                      {.kind = OF_OS_CALL},
-                                      {.kind = OF_OS_CALL, .lasts = true},
-                                      {.kind = OF_DESCRIPTORS},
-                                      {.kind = OF_DESCRIPTORS, .lasts = true},
-                                      {.kind = OF_DESCRIPTORS, .code = 1},
-                                      {.kind = OF_DESCRIPTORS, .code = 2},
-                                      {.kind = OF_DESCRIPTORS, .code = 4}};
+    static const fault of_libc[] = {{.kind = OF_ALLOCATION},
+                                    {.kind = OF_ALLOCATION, .lasts = true},
+                                    {.kind = OF_OS_CALL},
+                                    {.kind = OF_OS_CALL, .lasts = true},
+                                    {.kind = OF_DESCRIPTORS},
+                                    {.kind = OF_DESCRIPTORS, .lasts = true},
+                                    {.kind = OF_DESCRIPTORS, .code = 1},
+                                    {.kind = OF_DESCRIPTORS, .code = 2},
+                                    {.kind = OF_DESCRIPTORS, .code = 4}};
     static const fault of_driver[] = {
         {OF_DRIVER, false, 999, CUSEAM_ERROR_DRIVER},      {OF_DRIVER, false, 2, CUSEAM_ERROR_OUT_OF_MEMORY},
         {OF_DRIVER, false, 700, CUSEAM_ERROR_DEVICE_LOST}, {OF_DRIVER, true, 999, CUSEAM_ERROR_DRIVER},
@@ -263,16 +263,16 @@ void sweep(const workflow *flow) {
     cr_assert(mkdtemp(folder) && atexit(remove_folder) == 0);
     test_set_environment("CUSEAM_PLUGIN_PATH", NULL);
     test_set_environment("CUSEAM_NVRTC", test_build_path(FAKE_NVRTC));
-    system_watch();
+    libc_watch();
     use_fake("13.0", "memory=65536");
     if (flow->prepare) flow->prepare();
 
     if (!flow->needs_gpu) {
         test_set_environment("CUSEAM_TEST_DEVICE", "host");
-        sweep_faults(flow, of_system, SEAM_LENGTH(of_system));
+        sweep_faults(flow, of_libc, SEAM_LENGTH(of_libc));
         test_set_environment("CUSEAM_TEST_DEVICE", "cuda");
     }
-    sweep_faults(flow, of_system, SEAM_LENGTH(of_system));
+    sweep_faults(flow, of_libc, SEAM_LENGTH(of_libc));
     if (flow->no_driver_calls) return;
     sweep_faults(flow, of_driver, SEAM_LENGTH(of_driver));
     /* The fallbacks. */

@@ -5,11 +5,11 @@ endif()
 # Whole programs, for what a test's own process cannot do: end, and unload the core.
 add_executable(life-exit programs/exit.c)
 cuseam_configure_target(life-exit)
-target_link_libraries(life-exit PRIVATE cuseam-test-load)
+target_link_libraries(life-exit PRIVATE cuseam-test-workload)
 
-cuseam_add_suite(life ends.c fork.c limits.c lost.c things.c)
-target_link_libraries(test-life PRIVATE cuseam-test-load)
-target_sources(life-exit PRIVATE things.c)
+cuseam_add_suite(life fork.c limits.c lost_device.c one_of_each.c program_end.c)
+target_link_libraries(test-life PRIVATE cuseam-test-workload)
+target_sources(life-exit PRIVATE one_of_each.c)
 add_dependencies(test-life life-exit)
 
 if(BUILD_SHARED_LIBS)

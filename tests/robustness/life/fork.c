@@ -1,13 +1,13 @@
 /* Forks before and after the driver has started. */
 #include "base/os/thread.h"
-#include "robustness/soak/load.h"
-#include "things.h"
+#include "one_of_each.h"
+#include "robustness/soak/workload.h"
 #include "usage.h"
 #include "work.h"
 
 #include <sys/wait.h>
 
-static things all;
+static one_of_each all;
 
 static void create_instance(void) {
     cuseam_instance_options options = test_options();
@@ -38,15 +38,15 @@ static void require(bool holds, const char *what) {
 
 static void expect_parent_to_work(void) {
     device = all.device;
-    test_pattern_upload(all.memory, THINGS_SIZE, 3);
-    cr_assert(test_pattern_is_at(all.memory, THINGS_SIZE, 3));
+    test_pattern_upload(all.memory, STAGED_SIZE, 3);
+    cr_assert(test_pattern_is_at(all.memory, STAGED_SIZE, 3));
     OK(cuseam_timeline_signal_async(device, all.timeline, 2, all.stream));
     OK(cuseam_timeline_wait(device, all.received, 2, CUSEAM_MILLISECONDS(30000)));
 }
 
 static void use_everything(void) {
-    things_make(&all, instance, test_selector());
-    things_destroy(&all);
+    one_of_each_create(&all, instance, test_selector());
+    one_of_each_destroy(&all);
     CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
 }
 
@@ -59,23 +59,23 @@ Test(forks, before_the_driver_starts_leave_both_sides_working) {
     skip_if_threads_cannot_follow_a_fork();
     OK(cuseam_instance_plugin_count(instance, &plugins));
     in_child(use_everything);
-    things_make(&all, instance, test_selector());
+    one_of_each_create(&all, instance, test_selector());
     expect_parent_to_work();
 }
 
 static void be_refused_and_clean_up(void) {
     const fake_control *fake = test_fake();
     const uint64_t calls = fake ? fake->calls(NULL) : 0;
-    const char *accepted = things_all_refuse(&all, CUSEAM_ERROR_FORKED, "forked");
+    const char *accepted = first_call_not_refused(&all, CUSEAM_ERROR_FORKED, "forked");
     require(!accepted, accepted);
-    things_destroy(&all);
+    one_of_each_destroy(&all);
     CUSEAM_ASSERT_OK(cuseam_device_close(all.device));
     CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
     require(!fake || fake->calls(NULL) == calls, "the driver was called");
 }
 
 Test(forks, after_it_give_the_child_a_status_and_a_clean_up_that_skips_the_driver) {
-    things_make(&all, instance, test_selector());
+    one_of_each_create(&all, instance, test_selector());
     in_child(be_refused_and_clean_up);
     expect_parent_to_work();
 }
@@ -101,7 +101,7 @@ Test(forks, after_it_let_the_child_open_the_host_but_no_gpu_in_any_instance) {
 
 enum { BUSY_THREADS = 4, FORKS = 150 };
 
-static load shared;
+static workload shared;
 static atomic_bool stopping;
 static atomic_int failed_threads;
 
@@ -117,7 +117,7 @@ static void stay_busy(void *number) {
     const uint64_t seed = *(uint64_t *)number;
     cuseam_status status = CUSEAM_OK;
     for (uint64_t rounds = 0; !stopping && status == CUSEAM_OK;) {
-        status = seed % 2 ? load_run(&shared, seed, 0, &rounds) : churn();
+        status = seed % 2 ? workload_run(&shared, seed, 0, &rounds) : churn();
     }
     if (status == CUSEAM_OK) return;
     (void)fprintf(stderr, "in the parent: %s\n", cuseam_last_error());
@@ -134,7 +134,7 @@ Test(forks, while_other_threads_are_busy_hang_and_crash_neither_side) {
     seam_thread threads[BUSY_THREADS];
     uint64_t numbers[BUSY_THREADS];
     skip_if_threads_cannot_follow_a_fork();
-    OK(load_prepare(&shared, instance, test_selector(), 2 << 20));
+    OK(workload_prepare(&shared, instance, test_selector(), 2 << 20));
     shared.compiles = false;
     for (int i = 0; i < BUSY_THREADS; i++) {
         numbers[i] = (uint64_t)i;
@@ -144,6 +144,6 @@ Test(forks, while_other_threads_are_busy_hang_and_crash_neither_side) {
     for (int i = 0; i < FORKS && seam_now_ns() < deadline; i++) in_child(close_what_was_in_use);
     stopping = true;
     for (int i = 0; i < BUSY_THREADS; i++) seam_thread_join(&threads[i]);
-    load_release(&shared);
+    workload_release(&shared);
     cr_assert_eq(failed_threads, 0);
 }

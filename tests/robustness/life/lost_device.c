@@ -1,10 +1,10 @@
 /* A kernel's illegal access, as each part meets it. */
 #include "base/os/thread.h"
-#include "robustness/soak/load.h"
-#include "things.h"
+#include "one_of_each.h"
+#include "robustness/soak/workload.h"
 #include "work.h"
 
-static things all;
+static one_of_each all;
 static atomic_int logged_errors;
 
 static void count_errors(cuseam_log_level level, const char *message, void *user) {
@@ -13,12 +13,12 @@ static void count_errors(cuseam_log_level level, const char *message, void *user
     logged_errors += level == CUSEAM_LOG_ERROR;
 }
 
-static void make_things(void) {
+static void create_handles(void) {
     cuseam_instance_options options = test_options();
     options.log = count_errors;
     options.cache_dir = test_build_path("load-cache");
     OK(cuseam_instance_create(&options, &instance));
-    things_make(&all, instance, test_selector());
+    one_of_each_create(&all, instance, test_selector());
     device = all.device;
 }
 
@@ -26,7 +26,7 @@ static void destroy_instance(void) {
     OK(cuseam_instance_destroy(instance));
 }
 
-TestSuite(lost, .init = make_things, .fini = destroy_instance, .timeout = TEST_TIMEOUT);
+TestSuite(lost_device, .init = create_handles, .fini = destroy_instance, .timeout = TEST_TIMEOUT);
 
 /* Returns once the context is ruined, which cuseam has yet to learn. */
 static void ruin_unnoticed(void) {
@@ -40,54 +40,54 @@ static void ruin_unnoticed(void) {
 
 #define LOST(call) FAILS(CUSEAM_ERROR_DEVICE_LOST, "illegal", call)
 
-Test(lost, every_part_gives_the_first_cause_and_every_destroy_succeeds) {
+Test(lost_device, every_part_gives_the_first_cause_and_every_destroy_succeeds) {
     ruin_unnoticed();
-    const char *accepted = things_all_refuse(&all, CUSEAM_ERROR_DEVICE_LOST, "illegal");
+    const char *accepted = first_call_not_refused(&all, CUSEAM_ERROR_DEVICE_LOST, "illegal");
     cr_assert(!accepted, "%s: %s", accepted, cuseam_last_error());
-    things_destroy(&all);
+    one_of_each_destroy(&all);
     OK(cuseam_device_close(device));
     cr_assert_eq(logged_errors, 1, "the loss is logged once, not %d times", logged_errors);
     test_check_fake();
 }
 
-Test(lost, unnoticed_still_closes) {
+Test(lost_device, unnoticed_still_closes) {
     ruin_unnoticed();
     OK(cuseam_device_close(device));
     test_check_fake();
 }
 
-Test(lost, unnoticed_still_destroys_each_handle) {
+Test(lost_device, unnoticed_still_destroys_each_handle) {
     ruin_unnoticed();
-    things_destroy(&all);
+    one_of_each_destroy(&all);
 }
 
-Test(lost, is_noticed_by_a_staged_upload_or_its_sync) {
+Test(lost_device, is_noticed_by_a_staged_upload_or_its_sync) {
     ruin_unnoticed();
-    const cuseam_status status = cuseam_upload(device, all.memory, things_bytes, THINGS_SIZE, all.stream);
+    const cuseam_status status = cuseam_upload(device, all.memory, pageable_bytes, STAGED_SIZE, all.stream);
     LOST(status == CUSEAM_OK ? cuseam_stream_sync(device, all.stream) : status);
 }
 
-Test(lost, is_noticed_by_a_staged_download) {
+Test(lost_device, is_noticed_by_a_staged_download) {
     ruin_unnoticed();
-    LOST(cuseam_download(device, things_bytes, all.memory, THINGS_SIZE, all.stream));
+    LOST(cuseam_download(device, pageable_bytes, all.memory, STAGED_SIZE, all.stream));
 }
 
-Test(lost, is_noticed_by_an_allocation_and_is_not_out_of_memory) {
+Test(lost_device, is_noticed_by_an_allocation_and_is_not_out_of_memory) {
     ruin_unnoticed();
     LOST(cuseam_alloc(device, UINT64_C(1) << 30, &all.memory));
 }
 
-Test(lost, is_noticed_by_a_module_load_and_is_not_bad_code) {
+Test(lost_device, is_noticed_by_a_module_load_and_is_not_bad_code) {
     ruin_unnoticed();
     LOST(cuseam_module_load(device, test_kernels_ptx, strlen(test_kernels_ptx), &all.module));
 }
 
-Test(lost, ends_a_host_wait_for_a_signal_that_will_never_come) {
+Test(lost_device, ends_a_host_wait_for_a_signal_that_will_never_come) {
     ruin_unnoticed();
     LOST(cuseam_timeline_wait(device, all.timeline, 2, CUSEAM_FOREVER));
 }
 
-Test(lost, is_lost_to_a_second_device_on_the_same_gpu_too) {
+Test(lost_device, is_lost_to_a_second_device_on_the_same_gpu_too) {
     cuseam_device *second;
     OK(cuseam_device_open(instance, test_selector(), &second));
     ruin_unnoticed();
@@ -95,7 +95,7 @@ Test(lost, is_lost_to_a_second_device_on_the_same_gpu_too) {
     OK(cuseam_device_close(second));
 }
 
-static load shared;
+static workload shared;
 
 static cuseam_status work_until_lost(int number) {
     uint64_t rounds = 0;
@@ -103,14 +103,14 @@ static cuseam_status work_until_lost(int number) {
         seam_sleep_ns(CUSEAM_MILLISECONDS(100));
         return test_launch_affine(all.affine, cuseam_ptr_from_address(4096), 1, 1, 1, all.stream);
     }
-    const cuseam_status status = load_run(&shared, (uint64_t)number, CUSEAM_FOREVER, &rounds);
+    const cuseam_status status = workload_run(&shared, (uint64_t)number, CUSEAM_FOREVER, &rounds);
     return status == CUSEAM_ERROR_DEVICE_LOST ? CUSEAM_OK : status;
 }
 
-Test(lost, in_the_middle_of_a_load_stops_every_thread_with_that_status) {
+Test(lost_device, in_the_middle_of_a_workload_stops_every_thread_with_that_status) {
     test_require(CUSEAM_FEATURE_KERNELS);
-    OK(load_prepare(&shared, instance, test_selector(), 2 << 20));
+    OK(workload_prepare(&shared, instance, test_selector(), 2 << 20));
     test_run_threads(9, work_until_lost);
     OK(cuseam_device_close(shared.device));
-    load_release(&shared);
+    workload_release(&shared);
 }

@@ -1,4 +1,4 @@
-#include "things.h"
+#include "one_of_each.h"
 
 #include "work.h"
 
@@ -7,7 +7,7 @@
 
 enum { PAGE = 4096 };
 
-unsigned char things_bytes[THINGS_SIZE];
+unsigned char pageable_bytes[STAGED_SIZE];
 static _Alignas(PAGE) unsigned char page[PAGE];
 
 static void do_nothing(cuseam_status status, void *user) {
@@ -15,20 +15,20 @@ static void do_nothing(cuseam_status status, void *user) {
     (void)user;
 }
 
-static void make_memory(things *all) {
+static void make_memory(one_of_each *all) {
     cuseam_device *own = all->device;
-    MUST(cuseam_alloc(own, THINGS_SIZE, &all->memory));
+    MUST(cuseam_alloc(own, STAGED_SIZE, &all->memory));
     MUST(cuseam_alloc_pinned(own, PAGE, &all->pinned, NULL));
     MUST(cuseam_alloc_managed(own, PAGE, &all->managed, NULL));
     MUST(cuseam_memory_register(own, page, PAGE, &all->registered));
     MUST(cuseam_alloc_async(own, PAGE, all->stream, &all->pooled));
     MUST(cuseam_alloc_exportable(own, PAGE, CUSEAM_LOCATION_DEVICE, &all->exportable));
-    MUST(cuseam_upload(own, all->memory, things_bytes, THINGS_SIZE, all->stream));
+    MUST(cuseam_upload(own, all->memory, pageable_bytes, STAGED_SIZE, all->stream));
     const cuseam_copy_range ranges[] = {{all->pooled, all->memory, 64}, {all->exportable, all->memory, 64}};
     MUST(cuseam_copy_batch(own, ranges, 2, all->stream));
 }
 
-static void make_shared(things *all) {
+static void make_shared(one_of_each *all) {
     cuseam_device *own = all->device;
     snprintf(all->address, sizeof all->address, "/tmp/cuseam-life-%d", (int)getpid());
     MUST(cuseam_timeline_create(own, &all->timeline));
@@ -46,13 +46,13 @@ static void make_shared(things *all) {
     unlink(all->address);
 }
 
-static cuseam_status launch(const things *all) {
+static cuseam_status launch(const one_of_each *all) {
     const uint32_t one = 1;
     return CUSEAM_LAUNCH(all->device, all->affine, cuseam_grid_1d(1, 1), all->stream, all->memory, one, one,
                          one);
 }
 
-static void make_code(things *all) {
+static void make_code(one_of_each *all) {
     cuseam_device *own = all->device;
     MUST(cuseam_module_load(own, test_kernels_ptx, strlen(test_kernels_ptx), &all->module));
     MUST(cuseam_module_function(own, all->module, "test_affine", &all->affine));
@@ -63,9 +63,9 @@ static void make_code(things *all) {
     MUST(cuseam_graph_launch(own, all->graph, all->stream));
 }
 
-void things_make(things *all, cuseam_instance *owner, const char *selector) {
+void one_of_each_create(one_of_each *all, cuseam_instance *owner, const char *selector) {
     cuseam_support kernels;
-    *all = (things){0};
+    *all = (one_of_each){0};
     MUST(cuseam_device_open(owner, selector, &all->device));
     MUST(cuseam_stream_create(all->device, NULL, &all->stream));
     MUST(cuseam_event_create(all->device, NULL, &all->event));
@@ -78,7 +78,7 @@ void things_make(things *all, cuseam_instance *owner, const char *selector) {
     MUST(cuseam_stream_sync(all->device, all->stream));
 }
 
-void things_destroy(const things *all) {
+void one_of_each_destroy(const one_of_each *all) {
     cuseam_device *own = all->device;
     MUST(cuseam_free_async(own, all->pooled, all->stream));
     const OpaqueCUdeviceptr memory[] = {all->memory,     all->pinned,     all->managed,
@@ -95,7 +95,7 @@ void things_destroy(const things *all) {
     MUST(cuseam_stream_destroy(own, all->stream));
 }
 
-const char *things_all_refuse(const things *all, cuseam_status status, const char *text) {
+const char *first_call_not_refused(const one_of_each *all, cuseam_status status, const char *text) {
 #define REFUSED(call)                                                                                        \
     if ((call) != status || !strstr(cuseam_last_error(), text)) return #call
     cuseam_device *own = all->device;
@@ -105,7 +105,7 @@ const char *things_all_refuse(const things *all, cuseam_status status, const cha
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
     cuseam_message message = {.struct_size = sizeof message};
     OpaqueCUexternalMemory external_memory;
-    things made;
+    one_of_each made;
     int64_t value;
     bool done;
     REFUSED(cuseam_stream_sync(own, all->stream));
@@ -120,8 +120,8 @@ const char *things_all_refuse(const things *all, cuseam_status status, const cha
     REFUSED(cuseam_alloc_exportable(own, PAGE, CUSEAM_LOCATION_DEVICE, &made.memory));
     REFUSED(cuseam_memory_export(own, all->exportable, &exported));
     REFUSED(cuseam_memory_prefetch(own, all->managed, PAGE, CUSEAM_LOCATION_HOST, all->stream));
-    REFUSED(cuseam_upload(own, all->memory, things_bytes, THINGS_SIZE, all->stream));
-    REFUSED(cuseam_download(own, things_bytes, all->memory, THINGS_SIZE, all->stream));
+    REFUSED(cuseam_upload(own, all->memory, pageable_bytes, STAGED_SIZE, all->stream));
+    REFUSED(cuseam_download(own, pageable_bytes, all->memory, STAGED_SIZE, all->stream));
     REFUSED(cuseam_fill(own, all->memory, 0, 1, 1, all->stream));
     REFUSED(cuseam_copy_batch(own, &range, 1, all->stream));
     REFUSED(cuseam_event_record(own, all->event, all->stream));

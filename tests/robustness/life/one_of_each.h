@@ -1,13 +1,13 @@
 /* One of everything that a device can own, all used once. What the device lacks stays null. */
-#ifndef TEST_THINGS_H
-#define TEST_THINGS_H
+#ifndef TEST_ONE_OF_EACH_H
+#define TEST_ONE_OF_EACH_H
 
 #include <cuseam/cuseam.h>
 
 /* Enough for a staged transfer. */
-enum { THINGS_SIZE = 3 << 20 };
+enum { STAGED_SIZE = 3 << 20 };
 
-typedef struct things {
+typedef struct one_of_each {
     cuseam_device *device;
     OpaqueCUstream stream;
     OpaqueCUevent event;
@@ -19,18 +19,18 @@ typedef struct things {
     cuseam_listener *listener;
     cuseam_channel *near_end, *far_end;
     char address[64];
-} things;
+} one_of_each;
 
-/* THINGS_SIZE bytes of pageable memory. */
-extern unsigned char things_bytes[];
+/* STAGED_SIZE bytes of pageable memory. */
+extern unsigned char pageable_bytes[];
 
 /* Both abort on a failure. */
-void things_make(things *all, cuseam_instance *instance, const char *selector);
+void one_of_each_create(one_of_each *all, cuseam_instance *instance, const char *selector);
 /* One by one, leaving the device open. */
-void things_destroy(const things *all);
+void one_of_each_destroy(const one_of_each *all);
 
 /* Makes a call of each part, and returns the first that does not give `status` and a message with `text`, or
    null. */
-const char *things_all_refuse(const things *all, cuseam_status status, const char *text);
+const char *first_call_not_refused(const one_of_each *all, cuseam_status status, const char *text);
 
 #endif

@@ -4,7 +4,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-TestSuite(ends, .timeout = TEST_TIMEOUT);
+TestSuite(program_ends, .timeout = TEST_TIMEOUT);
 
 static void expect_silent_success(const char *program, const char *first, const char *second) {
     char *const arguments[] = {(char *)test_build_path(program), (char *)first, (char *)second, NULL};
@@ -28,31 +28,31 @@ static void end_program(const char *how) {
     expect_silent_success("bin/life-exit", test_selector(), how);
 }
 
-Test(ends, with_everything_open) {
+Test(program_ends, with_everything_open) {
     end_program("open");
 }
 
-Test(ends, with_work_still_queued) {
+Test(program_ends, with_work_still_queued) {
     end_program("busy");
 }
 
-Test(ends, with_a_stream_that_waits_for_ever) {
+Test(program_ends, with_a_stream_that_waits_for_ever) {
     end_program("blocked");
 }
 
-Test(ends, by_destroying_the_instance_after_the_driver_has_shut_down) {
+Test(program_ends, by_destroying_the_instance_after_the_driver_has_shut_down) {
     end_program("destroy-instance");
 }
 
-Test(ends, by_destroying_the_instance_with_work_queued_and_blocked) {
+Test(program_ends, by_destroying_the_instance_with_work_queued_and_blocked) {
     end_program("destroy-instance,busy,blocked");
 }
 
-Test(ends, by_destroying_each_handle_after_the_driver_has_shut_down) {
+Test(program_ends, by_destroying_each_handle_after_the_driver_has_shut_down) {
     end_program("destroy-each");
 }
 
-Test(ends, of_the_core_by_dlclose_leave_nothing_and_it_loads_again) {
+Test(program_ends, of_the_core_by_dlclose_leave_nothing_and_it_loads_again) {
     const char *core = test_build_path("lib/libcuseam.so");
     if (access(core, F_OK) != 0) cr_skip_test("the core is linked statically");
     expect_silent_success("bin/life-reload", core, test_selector());

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-static _Alignas(WORLD_SIZE) char host[WORLD_SIZE];
+static _Alignas(ALLOCATION_SIZE) char host[ALLOCATION_SIZE];
 
 static void use_fakes(void) {
     test_use_fake("13.0", "gpus=2");
@@ -27,11 +27,11 @@ static void misuse_what_cannot_fail(void) {
     OK(cuseam_instance_destroy(NULL));
 
     misuse_note("cuseam_native_status");
-    world_create();
+    handles_create();
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "null", cuseam_native_status(NULL, 2, "call"));
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "closed", cuseam_native_status(destroyed.device, 2, "call"));
     FAILS(CUSEAM_ERROR_DRIVER, "a native call", cuseam_native_status(live.device, -1, NULL));
-    world_destroy();
+    handles_destroy();
 }
 
 static cuseam_status create_and_destroy(const cuseam_instance_options *options, cuseam_instance **made) {
@@ -96,9 +96,9 @@ static void *pinned_at(OpaqueCUdeviceptr pointer) {
 static void misuse_copies(void) {
     MISUSE(cuseam_upload, DEVICE, RANGE(memory), POINTER(host), RANGE_SIZE, STREAM);
     MISUSE(cuseam_download, DEVICE, POINTER(host), RANGE(memory), RANGE_SIZE, STREAM);
-    MISUSE(cuseam_upload, DEVICE, live.memory, pinned_at(SOME_HANDLE(LAST_BYTES, pinned)), WORLD_SIZE,
+    MISUSE(cuseam_upload, DEVICE, live.memory, pinned_at(SOME_HANDLE(LAST_BYTES, pinned)), ALLOCATION_SIZE,
            STREAM);
-    MISUSE(cuseam_download, DEVICE, pinned_at(SOME_HANDLE(LAST_BYTES, pinned)), live.memory, WORLD_SIZE,
+    MISUSE(cuseam_download, DEVICE, pinned_at(SOME_HANDLE(LAST_BYTES, pinned)), live.memory, ALLOCATION_SIZE,
            STREAM);
     MISUSE(cuseam_copy, DEVICE, RANGE(memory), RANGE(second_memory), RANGE_SIZE, STREAM);
     MISUSE(cuseam_fill, DEVICE, RANGE(memory), ENUM(0), (uint32_t)NUMBER(ZERO | LARGEST, 2), RANGE_SIZE,
@@ -139,7 +139,7 @@ static void misuse_graphs(void) {
 }
 
 static void misuse_the_compiler(void) {
-    MISUSE(cuseam_compile, INSTANCE, GIVEN(world_source), OPTIONS(cuseam_target), OUT(cuseam_binary *));
+    MISUSE(cuseam_compile, INSTANCE, GIVEN(valid_source), OPTIONS(cuseam_target), OUT(cuseam_binary *));
     MISUSE(
         cuseam_compile, INSTANCE,
         &((cuseam_source){.struct_size = sizeof(cuseam_source),
@@ -150,7 +150,7 @@ static void misuse_the_compiler(void) {
                           .defines = (const char *[]){POINTER("A=1")},
                           .define_count = NUMBER(PAST_LIMIT, 1)}),
         NULL, OUT(cuseam_binary *));
-    MISUSE(cuseam_compile, INSTANCE, &world_source,
+    MISUSE(cuseam_compile, INSTANCE, &valid_source,
            &((cuseam_target){sizeof(cuseam_target), ENUM(CUSEAM_CODE_PTX), NULL,
                              SOME_HANDLE(DESTROYED | FOREIGN, device)}),
            OUT(cuseam_binary *));
@@ -171,7 +171,7 @@ static cuseam_status borrow_the_kernel(cuseam_device **borrower) {
 static void misuse_modules_and_launches(void) {
     const cuseam_launch_config config = cuseam_grid_1d(1, 1);
     cuseam_device *borrower = NULL;
-    MISUSE(cuseam_module_compile, DEVICE, GIVEN(world_source), OUT(OpaqueCUmodule));
+    MISUSE(cuseam_module_compile, DEVICE, GIVEN(valid_source), OUT(OpaqueCUmodule));
     MISUSE(cuseam_module_load_binary, DEVICE, HANDLE(binary), OUT(OpaqueCUmodule));
     MISUSE(cuseam_module_load, DEVICE, POINTER(test_kernels_ptx),
            NUMBER(ZERO | PAST_LIMIT, strlen(test_kernels_ptx)), OUT(OpaqueCUmodule));
@@ -192,19 +192,19 @@ static void misuse_modules_and_launches(void) {
 }
 
 static void misuse_external_objects(void) {
-    MISUSE(cuseam_external_memory_import, DEVICE, GIVEN(world_memory_desc), OUT(OpaqueCUexternalMemory));
+    MISUSE(cuseam_external_memory_import, DEVICE, GIVEN(valid_memory_desc), OUT(OpaqueCUexternalMemory));
     MISUSE(cuseam_external_memory_import, DEVICE,
-           &((cuseam_external_memory_desc){.struct_size = sizeof world_memory_desc,
+           &((cuseam_external_memory_desc){.struct_size = sizeof valid_memory_desc,
                                            .type = ENUM(0),
-                                           .handle = OS_HANDLE(world_memory_desc.handle),
+                                           .handle = OS_HANDLE(valid_memory_desc.handle),
                                            .allocation_size = NEW_SIZE,
                                            .flags = FLAGS,
                                            .reserved = FLAGS}),
            OUT(OpaqueCUexternalMemory));
     MISUSE(cuseam_external_memory_map_buffer, DEVICE, HANDLE(external), NUMBER(ONE_PAST | VAST | LARGEST, 0),
-           NUMBER(ZERO | ONE_PAST | VAST | LARGEST, WORLD_SIZE), OUT(OpaqueCUdeviceptr));
+           NUMBER(ZERO | ONE_PAST | VAST | LARGEST, ALLOCATION_SIZE), OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_external_memory_destroy, DEVICE, HANDLE_OR_NULL(external));
-    MISUSE(cuseam_semaphore_import, DEVICE, GIVEN(world_semaphore_desc), OUT(OpaqueCUexternalSemaphore));
+    MISUSE(cuseam_semaphore_import, DEVICE, GIVEN(valid_semaphore_desc), OUT(OpaqueCUexternalSemaphore));
     MISUSE(cuseam_semaphore_destroy, DEVICE, HANDLE_OR_NULL(semaphore));
     MISUSE(cuseam_semaphore_wait_async, DEVICE, POINTER(&((cuseam_semaphore_value){HANDLE(semaphore), 0})),
            NUMBER(PAST_LIMIT, 1), STREAM);
@@ -214,7 +214,7 @@ static void misuse_external_objects(void) {
 
 static void misuse_images(void) {
     MISUSE(cuseam_external_memory_map_image, DEVICE, HANDLE(external), NUMBER(ONE_PAST | VAST | LARGEST, 0),
-           GIVEN(world_image_desc), OUT(OpaqueCUmipmappedArray));
+           GIVEN(valid_image_desc), OUT(OpaqueCUmipmappedArray));
     MISUSE(cuseam_image_destroy, DEVICE, HANDLE_OR_NULL(image));
     MISUSE(cuseam_image_level, DEVICE, HANDLE(image), ENUM(0), OUT(OpaqueCUarray));
     MISUSE(cuseam_surface_create, DEVICE, HANDLE(array), OUT(OpaqueCUsurfObject));
@@ -283,12 +283,12 @@ Test(misuse, a_struct_size_that_cuts_a_pointer_in_two_is_refused) {
 
 Test(misuse, a_copy_of_nothing_succeeds_whatever_its_pointers) {
     const OpaqueCUdeviceptr null = {{0}};
-    world_create();
+    handles_create();
     OK(cuseam_upload(live.device, null, NULL, 0, live.stream));
     OK(cuseam_download(live.device, NULL, destroyed.memory, 0, live.stream));
     OK(cuseam_copy(live.device, null, destroyed.memory, 0, live.stream));
     OK(cuseam_fill(live.device, null, 0, 1, 0, live.stream));
     OK(cuseam_copy_batch(live.device, NULL, 0, live.stream));
     OK(cuseam_semaphore_wait_async(live.device, NULL, 0, live.stream));
-    world_destroy();
+    handles_destroy();
 }

@@ -1,4 +1,4 @@
-#include "world.h"
+#include "handles.h"
 
 #include "base/os/process.h"
 #include "base/os/shared_memory.h"
@@ -6,15 +6,15 @@
 handles live, destroyed, foreign;
 
 static const char *const expressions[] = {"affine<int>"};
-cuseam_source world_source = {.struct_size = sizeof world_source,
+cuseam_source valid_source = {.struct_size = sizeof valid_source,
                               .text = test_kernels_ptx,
                               .name_expressions = expressions,
                               .name_expression_count = 1};
-cuseam_external_memory_desc world_memory_desc = {.struct_size = sizeof world_memory_desc,
-                                                 .allocation_size = WORLD_SIZE};
-cuseam_semaphore_desc world_semaphore_desc = {.struct_size = sizeof world_semaphore_desc,
+cuseam_external_memory_desc valid_memory_desc = {.struct_size = sizeof valid_memory_desc,
+                                                 .allocation_size = ALLOCATION_SIZE};
+cuseam_semaphore_desc valid_semaphore_desc = {.struct_size = sizeof valid_semaphore_desc,
                                               .type = CUSEAM_SEMAPHORE_TIMELINE};
-const cuseam_image_desc world_image_desc = {.struct_size = sizeof world_image_desc,
+const cuseam_image_desc valid_image_desc = {.struct_size = sizeof valid_image_desc,
                                             .format = CUSEAM_FORMAT_UINT8,
                                             .channel_count = 4,
                                             .width = 32,
@@ -24,13 +24,13 @@ static void make_work(handles *set) {
     OK(cuseam_stream_create(set->device, NULL, &set->stream));
     OK(cuseam_event_create(set->device, NULL, &set->event));
     OK(cuseam_event_record(set->device, set->event, set->stream));
-    OK(cuseam_alloc(set->device, WORLD_SIZE, &set->memory));
-    OK(cuseam_alloc(set->device, WORLD_SIZE, &set->second_memory));
-    OK(cuseam_alloc_managed(set->device, WORLD_SIZE, &set->managed, NULL));
-    OK(cuseam_alloc_pinned(set->device, WORLD_SIZE, &set->pinned, NULL));
-    OK(cuseam_alloc_async(set->device, WORLD_SIZE, set->stream, &set->ordered));
-    OK(cuseam_alloc_exportable(set->device, WORLD_SIZE, CUSEAM_LOCATION_DEVICE, &set->exportable));
-    OK(cuseam_compile(set->instance, &world_source, NULL, &set->binary));
+    OK(cuseam_alloc(set->device, ALLOCATION_SIZE, &set->memory));
+    OK(cuseam_alloc(set->device, ALLOCATION_SIZE, &set->second_memory));
+    OK(cuseam_alloc_managed(set->device, ALLOCATION_SIZE, &set->managed, NULL));
+    OK(cuseam_alloc_pinned(set->device, ALLOCATION_SIZE, &set->pinned, NULL));
+    OK(cuseam_alloc_async(set->device, ALLOCATION_SIZE, set->stream, &set->ordered));
+    OK(cuseam_alloc_exportable(set->device, ALLOCATION_SIZE, CUSEAM_LOCATION_DEVICE, &set->exportable));
+    OK(cuseam_compile(set->instance, &valid_source, NULL, &set->binary));
     OK(cuseam_module_load_binary(set->device, set->binary, &set->module));
     OK(cuseam_module_function(set->device, set->module, "test_count", &set->function));
     OK(cuseam_capture_begin(set->device, set->stream));
@@ -40,9 +40,9 @@ static void make_work(handles *set) {
 static void make_shared(handles *set) {
     const cuseam_message message = {.struct_size = sizeof message};
     cuseam_channel *sender;
-    OK(cuseam_external_memory_import(set->device, &world_memory_desc, &set->external));
-    OK(cuseam_semaphore_import(set->device, &world_semaphore_desc, &set->semaphore));
-    OK(cuseam_external_memory_map_image(set->device, set->external, 0, &world_image_desc, &set->image));
+    OK(cuseam_external_memory_import(set->device, &valid_memory_desc, &set->external));
+    OK(cuseam_semaphore_import(set->device, &valid_semaphore_desc, &set->semaphore));
+    OK(cuseam_external_memory_map_image(set->device, set->external, 0, &valid_image_desc, &set->image));
     OK(cuseam_image_level(set->device, set->image, 0, &set->array));
     OK(cuseam_surface_create(set->device, set->array, &set->surface));
     OK(cuseam_texture_create(set->device, set->image, NULL, &set->texture));
@@ -83,10 +83,10 @@ static void open_gpu(handles *set, const char *selector) {
 }
 
 /* Nothing is made after the handles are destroyed, since it might get their bits. */
-void world_create(void) {
+void handles_create(void) {
     cuseam_device *closed;
-    cr_assert(seam_shared_memory_create(WORLD_SIZE, &world_memory_desc.handle) == CUSEAM_OK);
-    world_semaphore_desc.handle = world_memory_desc.handle;
+    cr_assert(seam_shared_memory_create(ALLOCATION_SIZE, &valid_memory_desc.handle) == CUSEAM_OK);
+    valid_semaphore_desc.handle = valid_memory_desc.handle;
     open_gpu(&live, "cuda:0");
     open_gpu(&foreign, "cuda:1");
     OK(cuseam_device_open(live.instance, "host", &closed));
@@ -99,9 +99,9 @@ void world_create(void) {
     destroyed.device = closed;
 }
 
-void world_destroy(void) {
+void handles_destroy(void) {
     OK(cuseam_instance_destroy(live.instance));
     OK(cuseam_instance_destroy(foreign.instance));
-    cr_assert(cuseam_os_handle_close(&world_memory_desc.handle));
+    cr_assert(cuseam_os_handle_close(&valid_memory_desc.handle));
     test_check_fake();
 }

@@ -1,10 +1,10 @@
 /* One handle of every kind, three times over. */
-#ifndef TEST_WORLD_H
-#define TEST_WORLD_H
+#ifndef TEST_MISUSE_HANDLES_H
+#define TEST_MISUSE_HANDLES_H
 
 #include "work.h"
 
-enum { WORLD_SIZE = 4096 }; /* of each allocation */
+enum { ALLOCATION_SIZE = 4096 }; /* of each allocation */
 
 typedef struct handles {
     cuseam_instance *instance;
@@ -33,12 +33,12 @@ typedef struct handles {
 extern handles live, destroyed, foreign;
 
 /* Descriptions that are right. */
-extern cuseam_source world_source;
-extern cuseam_external_memory_desc world_memory_desc;
-extern cuseam_semaphore_desc world_semaphore_desc;
-extern const cuseam_image_desc world_image_desc;
+extern cuseam_source valid_source;
+extern cuseam_external_memory_desc valid_memory_desc;
+extern cuseam_semaphore_desc valid_semaphore_desc;
+extern const cuseam_image_desc valid_image_desc;
 
-void world_create(void);
-void world_destroy(void);
+void handles_create(void);
+void handles_destroy(void);
 
 #endif

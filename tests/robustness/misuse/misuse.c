@@ -41,12 +41,12 @@ void misuse_begin(const char *function) {
     now.function = function;
     misuse_note(function);
     now.fake = test_fake();
-    world_create();
+    handles_create();
 }
 
 bool misuse_next(void) {
     if (now.is_done) {
-        world_destroy();
+        handles_destroy();
         return false;
     }
     now.count = 0;
@@ -82,7 +82,7 @@ void *misuse_handle(const char *name, unsigned ways, size_t offset) {
 
     uint64_t bits = 0;
     if (way != NULLED && way != NO_HANDLE) memcpy(&bits, (const char *)set + offset, sizeof bits);
-    if (way == LAST_BYTES) bits += WORLD_SIZE - 4;
+    if (way == LAST_BYTES) bits += ALLOCATION_SIZE - 4;
     return memcpy(own_value(), &bits, sizeof bits);
 }
 

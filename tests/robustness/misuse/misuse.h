@@ -5,7 +5,7 @@
 #ifndef TEST_MISUSE_H
 #define TEST_MISUSE_H
 
-#include "world.h"
+#include "handles.h"
 
 #define MISUSE(function, ...) MISUSE_AFTER(CUSEAM_OK, function, __VA_ARGS__)
 /* `first` is a call that makes the right arguments right. */
@@ -70,8 +70,8 @@ uint64_t misuse_number(const char *name, unsigned ways, uint64_t right);
 #define OPTIONAL_OUT(type) (type *)misuse_output(#type, 0, sizeof(type))
 
 #define NUMBER(ways, right) misuse_number(#right, ways, right)
-#define NEW_SIZE NUMBER(ZERO | VAST | LARGEST, WORLD_SIZE)
-#define RANGE_SIZE NUMBER(ONE_PAST | VAST | LARGEST, WORLD_SIZE)
+#define NEW_SIZE NUMBER(ZERO | VAST | LARGEST, ALLOCATION_SIZE)
+#define RANGE_SIZE NUMBER(ONE_PAST | VAST | LARGEST, ALLOCATION_SIZE)
 #define ENUM(right) ((uint32_t)NUMBER(LARGEST, right))
 #define OS_HANDLE(right) ((cuseam_os_handle)NUMBER(VAST | LARGEST, (uint64_t)(right)))
 #define FLAGS ((uint32_t)NUMBER(UNKNOWN_BITS, 0))

@@ -4,7 +4,7 @@
    The model is sequential. When work moves to another stream an event orders the two, and nothing else
    waits, so a device that runs work out of order gives wrong bytes. */
 #include "base/message.h"
-#include "copy_kit.h"
+#include "bytes.h"
 #include "work.h"
 
 enum { SLOTS = 8, MOST_BYTES = 2048, STEPS = 1500, MOST_RANGES = 12 };

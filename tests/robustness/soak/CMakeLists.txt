@@ -2,12 +2,12 @@ if(WIN32)
   return()
 endif()
 
-add_library(cuseam-test-load STATIC load.c)
-cuseam_configure_target(cuseam-test-load)
-target_link_libraries(cuseam-test-load PUBLIC cuseam-test-support)
+add_library(cuseam-test-workload STATIC workload.c)
+cuseam_configure_target(cuseam-test-workload)
+target_link_libraries(cuseam-test-workload PUBLIC cuseam-test-support)
 
 cuseam_add_suite(soak main.c)
-target_link_libraries(test-soak PRIVATE cuseam-test-load)
+target_link_libraries(test-soak PRIVATE cuseam-test-workload)
 set_target_properties(test-soak PROPERTIES OUTPUT_NAME cuseam-soak)
 
 set(briefly --seconds 2 --mib 2)

@@ -1,10 +1,10 @@
-/* Runs the mixed load for a while, and fails unless every result is right, what the process holds stays flat
-   after a warm-up, and a kernel's illegal access at the end gives a lost device and a clean close. */
+/* Runs the mixed workload for a while, and fails unless every result is right, what the process holds stays
+   flat after a warm-up, and a kernel's illegal access at the end gives a lost device and a clean close. */
 #include "base/message.h"
 #include "base/os/thread.h"
-#include "load.h"
 #include "usage.h"
 #include "work.h"
+#include "workload.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ typedef struct settings {
 
 typedef struct worker {
     seam_thread thread;
-    const load *shared;
+    const workload *shared;
     uint64_t seed, deadline_ns, rounds;
 } worker;
 
@@ -45,10 +45,10 @@ static void must(cuseam_status status) {
 
 static void work(void *argument) {
     worker *own = argument;
-    must(load_run(own->shared, own->seed, own->deadline_ns, &own->rounds));
+    must(workload_run(own->shared, own->seed, own->deadline_ns, &own->rounds));
 }
 
-static uint64_t run_period(const load *shared, uint64_t count, uint64_t period, uint64_t deadline_ns) {
+static uint64_t run_period(const workload *shared, uint64_t count, uint64_t period, uint64_t deadline_ns) {
     static worker workers[MOST_THREADS];
     uint64_t rounds = 0;
     for (uint64_t i = 0; i < count; i++) {
@@ -64,7 +64,7 @@ static uint64_t run_period(const load *shared, uint64_t count, uint64_t period, 
 }
 
 /* A gauge that says nothing here stays 0: the host device's free memory is the whole machine's. */
-static void read_gauges(const load *shared, int64_t threads_before, int64_t values[GAUGE_COUNT]) {
+static void read_gauges(const workload *shared, int64_t threads_before, int64_t values[GAUGE_COUNT]) {
     int64_t free_memory;
     must(cuseam_device_sync(shared->device));
     must(cuseam_device_attribute(shared->device, CUSEAM_ATTRIBUTE_FREE_MEMORY, &free_memory));
@@ -77,7 +77,7 @@ static void read_gauges(const load *shared, int64_t threads_before, int64_t valu
                                 : ((int64_t)shared->info.memory_size - free_memory) / KIB;
 }
 
-static bool stays_flat(const load *shared, const settings *chosen) {
+static bool stays_flat(const workload *shared, const settings *chosen) {
     int64_t values[GAUGE_COUNT], warm[GAUGE_COUNT] = {0}, end[GAUGE_COUNT] = {0};
     uint64_t rounds = 0;
     const uint64_t began = seam_now_ns(), length = CUSEAM_MILLISECONDS(1000) * chosen->seconds / PERIODS;
@@ -107,7 +107,7 @@ static bool stays_flat(const load *shared, const settings *chosen) {
     return flat;
 }
 
-static void lose_device(const load *shared) {
+static void lose_device(const workload *shared) {
     const OpaqueCUdeviceptr nowhere = cuseam_ptr_from_address(4096);
     const uint32_t one = 1;
     OpaqueCUdeviceptr memory;
@@ -149,23 +149,23 @@ int main(int argc, char **argv) {
     }
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
 
-    load shared;
+    workload shared;
     cuseam_instance_options options = test_options();
     options.cache_dir = test_build_path("load-cache");
     must(cuseam_instance_create(&options, &instance));
-    must(load_prepare(&shared, instance, chosen.selector, chosen.largest_mib * KIB * KIB));
+    must(workload_prepare(&shared, instance, chosen.selector, chosen.largest_mib * KIB * KIB));
     printf("%" PRIu64 " threads on %s (%s). A round is:", chosen.threads, shared.info.selector,
            shared.info.name);
-    for (int i = 0; i < LOAD_STEP_COUNT; i++)
-        printf("%s %s%s", i ? "," : "", load_steps[i].name,
-               load_can_run(&shared, &load_steps[i]) ? "" : " (skipped: not available)");
+    for (int i = 0; i < WORKLOAD_STEP_COUNT; i++)
+        printf("%s %s%s", i ? "," : "", workload_steps[i].name,
+               workload_can_run(&shared, &workload_steps[i]) ? "" : " (skipped: not available)");
     printf(".\n");
 
     const bool flat = stays_flat(&shared, &chosen);
     lose_device(&shared);
     must(cuseam_device_close(shared.device));
     must(cuseam_instance_destroy(instance));
-    load_release(&shared);
+    workload_release(&shared);
 
     char violation[256];
     if (test_fake() && test_fake()->take_violations(violation)) must(test_thread_failed(violation));

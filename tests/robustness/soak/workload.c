@@ -1,16 +1,16 @@
-#include "load.h"
+#include "workload.h"
 
 #include "base/os/process.h"
 #include "base/os/thread.h"
-#include "copy_kit.h"
+#include "bytes.h"
 #include "work.h"
 
 #define PATIENCE CUSEAM_MILLISECONDS(60000)
 
 enum { SMALL = 16 << 10, PAGE = 4096, NOISE_SLACK = 1 << 16, MOST_RANGES = 256 };
 
-struct load_thread {
-    const load *shared;
+struct workload_thread {
+    const workload *shared;
     cuseam_device *device;
     uint64_t seed, random;
     OpaqueCUstream stream;
@@ -18,19 +18,20 @@ struct load_thread {
     unsigned char *landing;          /* for downloads */
 };
 
-const cuseam_source load_source = {.struct_size = sizeof load_source,
-                                   .text = "extern \"C\" __global__ void test_affine(unsigned *values, "
+const cuseam_source workload_source = {.struct_size = sizeof workload_source,
+                                       .text =
+                                           "extern \"C\" __global__ void test_affine(unsigned *values, "
                                            "unsigned count, unsigned a, unsigned b) {\n"
                                            "    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
                                            "    if (i < count) values[i] = values[i] * a + b;\n"
                                            "}\n"};
 
-static uint64_t below(load_thread *own, uint64_t bound) {
+static uint64_t below(workload_thread *own, uint64_t bound) {
     return random_below(&own->random, bound);
 }
 
 /* Bytes that differ from call to call and cost nothing to make. */
-static const unsigned char *some_noise(load_thread *own) {
+static const unsigned char *some_noise(workload_thread *own) {
     return own->shared->noise + below(own, NOISE_SLACK);
 }
 
@@ -38,7 +39,7 @@ static cuseam_status expect(bool holds, const char *otherwise) {
     return holds ? CUSEAM_OK : test_thread_failed(otherwise);
 }
 
-static cuseam_status expect_bytes(load_thread *own, OpaqueCUdeviceptr memory, const void *wanted,
+static cuseam_status expect_bytes(workload_thread *own, OpaqueCUdeviceptr memory, const void *wanted,
                                   uint64_t size) {
     CUSEAM_TRY(cuseam_download(own->device, own->landing, memory, size, own->stream));
     CUSEAM_TRY(cuseam_stream_sync(own->device, own->stream));
@@ -46,30 +47,30 @@ static cuseam_status expect_bytes(load_thread *own, OpaqueCUdeviceptr memory, co
 }
 
 /* Writes through `in` and reads through `out`. */
-static cuseam_status pass_through(load_thread *own, OpaqueCUdeviceptr in, OpaqueCUdeviceptr out,
+static cuseam_status pass_through(workload_thread *own, OpaqueCUdeviceptr in, OpaqueCUdeviceptr out,
                                   uint64_t size) {
     const unsigned char *bytes = some_noise(own);
     CUSEAM_TRY(cuseam_upload(own->device, in, bytes, size, own->stream));
     return expect_bytes(own, out, bytes, size);
 }
 
-static cuseam_status transfer(load_thread *own, uint64_t size) {
+static cuseam_status transfer(workload_thread *own, uint64_t size) {
     OpaqueCUdeviceptr memory;
     CUSEAM_TRY(cuseam_alloc(own->device, size, &memory));
     CUSEAM_TRY(pass_through(own, memory, memory, size));
     return cuseam_free(own->device, memory);
 }
 
-static cuseam_status small_transfers(load_thread *own) {
+static cuseam_status small_transfers(workload_thread *own) {
     return transfer(own, 1 + below(own, SMALL));
 }
 
-static cuseam_status large_transfers(load_thread *own) {
+static cuseam_status large_transfers(workload_thread *own) {
     return transfer(own, own->shared->largest - below(own, own->shared->largest / 2));
 }
 
 /* Frees the memory. */
-static cuseam_status share_with_host(load_thread *own, OpaqueCUdeviceptr memory, void *host) {
+static cuseam_status share_with_host(workload_thread *own, OpaqueCUdeviceptr memory, void *host) {
     const unsigned char *bytes = some_noise(own);
     memcpy(host, bytes, SMALL);
     CUSEAM_TRY(cuseam_copy(own->device, own->first, memory, SMALL, own->stream));
@@ -80,14 +81,14 @@ static cuseam_status share_with_host(load_thread *own, OpaqueCUdeviceptr memory,
     return cuseam_free(own->device, memory);
 }
 
-static cuseam_status pinned_memory(load_thread *own) {
+static cuseam_status pinned_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
     void *host;
     CUSEAM_TRY(cuseam_alloc_pinned(own->device, SMALL, &memory, &host));
     return share_with_host(own, memory, host);
 }
 
-static cuseam_status managed_memory(load_thread *own) {
+static cuseam_status managed_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
     void *host;
     CUSEAM_TRY(cuseam_alloc_managed(own->device, SMALL, &memory, &host));
@@ -98,7 +99,7 @@ static cuseam_status managed_memory(load_thread *own) {
     return cuseam_free(own->device, memory);
 }
 
-static cuseam_status registered_memory(load_thread *own) {
+static cuseam_status registered_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
     void *host = aligned_alloc(PAGE, SMALL);
     if (!host) return test_thread_failed("out of memory");
@@ -109,7 +110,7 @@ static cuseam_status registered_memory(load_thread *own) {
     return status;
 }
 
-static cuseam_status stream_ordered_memory(load_thread *own) {
+static cuseam_status stream_ordered_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
     const unsigned char *bytes = some_noise(own);
     CUSEAM_TRY(cuseam_alloc_async(own->device, SMALL, own->stream, &memory));
@@ -119,7 +120,7 @@ static cuseam_status stream_ordered_memory(load_thread *own) {
     return expect_bytes(own, own->first, bytes, SMALL);
 }
 
-static cuseam_status export_and_import(load_thread *own) {
+static cuseam_status export_and_import(workload_thread *own) {
     OpaqueCUdeviceptr memory, imported;
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
     const unsigned char *bytes = some_noise(own);
@@ -135,7 +136,7 @@ static cuseam_status export_and_import(load_thread *own) {
 }
 
 /* Reverses the order of equal pieces. */
-static cuseam_status batches(load_thread *own) {
+static cuseam_status batches(workload_thread *own) {
     cuseam_copy_range ranges[MOST_RANGES];
     unsigned char wanted[SMALL];
     const uint64_t count = 1 + below(own, MOST_RANGES), size = SMALL / count;
@@ -153,13 +154,13 @@ static cuseam_status batches(load_thread *own) {
 
 enum { WORDS = SMALL / sizeof(uint32_t), FACTOR = 3 };
 
-static cuseam_status launch(load_thread *own, OpaqueCUfunction affine, uint32_t addend) {
+static cuseam_status launch(workload_thread *own, OpaqueCUfunction affine, uint32_t addend) {
     const uint32_t count = WORDS, factor = FACTOR;
     return CUSEAM_LAUNCH(own->device, affine, cuseam_grid_1d(count, 128), own->stream, own->first, count,
                          factor, addend);
 }
 
-static cuseam_status expect_launches(load_thread *own, const unsigned char *bytes, uint32_t addend,
+static cuseam_status expect_launches(workload_thread *own, const unsigned char *bytes, uint32_t addend,
                                      int times) {
     uint32_t wanted[WORDS];
     memcpy(wanted, bytes, SMALL);
@@ -168,7 +169,7 @@ static cuseam_status expect_launches(load_thread *own, const unsigned char *byte
     return expect_bytes(own, own->first, wanted, SMALL);
 }
 
-static cuseam_status try_kernel(load_thread *own, OpaqueCUfunction affine) {
+static cuseam_status try_kernel(workload_thread *own, OpaqueCUfunction affine) {
     const unsigned char *bytes = some_noise(own);
     const uint32_t addend = (uint32_t)below(own, UINT32_MAX);
     CUSEAM_TRY(cuseam_upload(own->device, own->first, bytes, SMALL, own->stream));
@@ -179,27 +180,27 @@ static cuseam_status try_kernel(load_thread *own, OpaqueCUfunction affine) {
     return expect_launches(own, bytes, addend, 1);
 }
 
-static cuseam_status launches(load_thread *own) {
+static cuseam_status launches(workload_thread *own) {
     return try_kernel(own, own->shared->affine);
 }
 
 /* Destroys the module. */
-static cuseam_status try_module(load_thread *own, OpaqueCUmodule module) {
+static cuseam_status try_module(workload_thread *own, OpaqueCUmodule module) {
     OpaqueCUfunction affine;
     CUSEAM_TRY(cuseam_module_function(own->device, module, "test_affine", &affine));
     CUSEAM_TRY(try_kernel(own, affine));
     return cuseam_module_destroy(own->device, module);
 }
 
-static cuseam_status module_loads(load_thread *own) {
+static cuseam_status module_loads(workload_thread *own) {
     OpaqueCUmodule module;
     CUSEAM_TRY(cuseam_module_load(own->device, test_kernels_ptx, strlen(test_kernels_ptx), &module));
     return try_module(own, module);
 }
 
-static cuseam_status compiles(load_thread *own) {
+static cuseam_status compiles(workload_thread *own) {
     OpaqueCUmodule module;
-    CUSEAM_TRY(cuseam_module_compile(own->device, &load_source, &module));
+    CUSEAM_TRY(cuseam_module_compile(own->device, &workload_source, &module));
     return try_module(own, module);
 }
 
@@ -207,7 +208,7 @@ static void count_call(cuseam_status status, void *calls) {
     if (status == CUSEAM_OK) atomic_fetch_add((atomic_int *)calls, 1);
 }
 
-static cuseam_status graphs(load_thread *own) {
+static cuseam_status graphs(workload_thread *own) {
     OpaqueCUgraphExec graph;
     atomic_int calls = 0;
     const unsigned char *bytes = some_noise(own);
@@ -222,14 +223,14 @@ static cuseam_status graphs(load_thread *own) {
     return cuseam_graph_destroy(own->device, graph);
 }
 
-static cuseam_status host_functions(load_thread *own) {
+static cuseam_status host_functions(workload_thread *own) {
     atomic_int calls = 0;
     for (int i = 0; i < 3; i++) CUSEAM_TRY(cuseam_stream_call(own->device, count_call, &calls, own->stream));
     CUSEAM_TRY(cuseam_stream_sync(own->device, own->stream));
     return expect(calls == 3, "a host function did not run once");
 }
 
-static cuseam_status streams_and_events(load_thread *own) {
+static cuseam_status streams_and_events(workload_thread *own) {
     OpaqueCUstream other;
     OpaqueCUevent start, end;
     double milliseconds;
@@ -251,7 +252,8 @@ static cuseam_status streams_and_events(load_thread *own) {
 }
 
 /* Other threads wait for the whole device, so no driver call may come between a wait and its signal. */
-static cuseam_status try_timeline(load_thread *own, cuseam_timeline *one_side, cuseam_timeline *other_side) {
+static cuseam_status try_timeline(workload_thread *own, cuseam_timeline *one_side,
+                                  cuseam_timeline *other_side) {
     uint64_t value;
     CUSEAM_TRY(cuseam_timeline_wait_async(own->device, one_side, 1, own->stream));
     CUSEAM_TRY(cuseam_timeline_signal(own->device, other_side, 1));
@@ -262,14 +264,14 @@ static cuseam_status try_timeline(load_thread *own, cuseam_timeline *one_side, c
     return cuseam_stream_sync(own->device, own->stream);
 }
 
-static cuseam_status timelines(load_thread *own) {
+static cuseam_status timelines(workload_thread *own) {
     cuseam_timeline *timeline;
     CUSEAM_TRY(cuseam_timeline_create(own->device, &timeline));
     CUSEAM_TRY(try_timeline(own, timeline, timeline));
     return cuseam_timeline_destroy(own->device, timeline);
 }
 
-static cuseam_status connect_ends(load_thread *own, cuseam_channel **near_end, cuseam_channel **far_end) {
+static cuseam_status connect_ends(workload_thread *own, cuseam_channel **near_end, cuseam_channel **far_end) {
     char address[96];
     cuseam_listener *listener;
     snprintf(address, sizeof address, "/tmp/cuseam-load-%llu-%llu", (unsigned long long)seam_process_id(),
@@ -280,7 +282,7 @@ static cuseam_status connect_ends(load_thread *own, cuseam_channel **near_end, c
     return cuseam_listener_destroy(own->device, listener);
 }
 
-static cuseam_status channels(load_thread *own) {
+static cuseam_status channels(workload_thread *own) {
     cuseam_channel *near_end, *far_end;
     cuseam_message sent = {.struct_size = sizeof sent, .tag_size = sizeof sent.tag}, received = sent;
     memcpy(sent.tag, some_noise(own), sizeof sent.tag);
@@ -300,35 +302,36 @@ static cuseam_status channels(load_thread *own) {
     return cuseam_channel_destroy(own->device, far_end);
 }
 
-const load_step load_steps[LOAD_STEP_COUNT] = {
-    {"small transfers", small_transfers, LOAD_NEEDS_NOTHING},
-    {"large transfers", large_transfers, LOAD_NEEDS_NOTHING},
-    {"pinned memory", pinned_memory, LOAD_NEEDS_NOTHING},
+const workload_step workload_steps[WORKLOAD_STEP_COUNT] = {
+    {"small transfers", small_transfers, WORKLOAD_NEEDS_NOTHING},
+    {"large transfers", large_transfers, WORKLOAD_NEEDS_NOTHING},
+    {"pinned memory", pinned_memory, WORKLOAD_NEEDS_NOTHING},
     {"managed memory", managed_memory, CUSEAM_FEATURE_MANAGED_MEMORY},
     {"registered memory", registered_memory, CUSEAM_FEATURE_REGISTERED_MEMORY},
     {"stream-ordered memory", stream_ordered_memory, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY},
     {"export and import", export_and_import, CUSEAM_FEATURE_EXPORTABLE_MEMORY},
-    {"batches", batches, LOAD_NEEDS_NOTHING},
+    {"batches", batches, WORKLOAD_NEEDS_NOTHING},
     {"launches", launches, CUSEAM_FEATURE_KERNELS},
     {"module loads", module_loads, CUSEAM_FEATURE_KERNELS},
-    {"compiles", compiles, LOAD_NEEDS_COMPILER},
+    {"compiles", compiles, WORKLOAD_NEEDS_COMPILER},
     {"graphs", graphs, CUSEAM_FEATURE_GRAPHS},
     {"host functions", host_functions, CUSEAM_FEATURE_HOST_FUNCTIONS},
-    {"streams and events", streams_and_events, LOAD_NEEDS_NOTHING},
+    {"streams and events", streams_and_events, WORKLOAD_NEEDS_NOTHING},
     {"timelines", timelines, CUSEAM_FEATURE_TIMELINES},
     {"channels", channels, CUSEAM_FEATURE_EXPORTABLE_MEMORY}};
 
-static bool has_feature(const load *shared, int feature) {
+static bool has_feature(const workload *shared, int feature) {
     return (shared->info.native_features | shared->info.emulated_features) >> feature & 1;
 }
 
-bool load_can_run(const load *shared, const load_step *step) {
-    if (step->needs == LOAD_NEEDS_COMPILER) return shared->compiles;
-    return step->needs == LOAD_NEEDS_NOTHING || has_feature(shared, step->needs);
+bool workload_can_run(const workload *shared, const workload_step *step) {
+    if (step->needs == WORKLOAD_NEEDS_COMPILER) return shared->compiles;
+    return step->needs == WORKLOAD_NEEDS_NOTHING || has_feature(shared, step->needs);
 }
 
-cuseam_status load_prepare(load *shared, cuseam_instance *instance, const char *selector, uint64_t largest) {
-    *shared = (load){.instance = instance, .info.struct_size = sizeof shared->info, .largest = largest};
+cuseam_status workload_prepare(workload *shared, cuseam_instance *instance, const char *selector,
+                               uint64_t largest) {
+    *shared = (workload){.instance = instance, .info.struct_size = sizeof shared->info, .largest = largest};
     CUSEAM_TRY(cuseam_device_open(instance, selector, &shared->device));
     CUSEAM_TRY(cuseam_device_get_info(shared->device, &shared->info));
     shared->noise = malloc(largest + NOISE_SLACK);
@@ -339,22 +342,22 @@ cuseam_status load_prepare(load *shared, cuseam_instance *instance, const char *
     OpaqueCUmodule module;
     CUSEAM_TRY(cuseam_module_load(shared->device, test_kernels_ptx, strlen(test_kernels_ptx), &module));
     CUSEAM_TRY(cuseam_module_function(shared->device, module, "test_affine", &shared->affine));
-    const cuseam_status compiled = cuseam_module_compile(shared->device, &load_source, &module);
+    const cuseam_status compiled = cuseam_module_compile(shared->device, &workload_source, &module);
     shared->compiles = compiled == CUSEAM_OK;
     return compiled == CUSEAM_ERROR_NO_COMPILER ? CUSEAM_OK : compiled;
 }
 
-void load_release(load *shared) {
+void workload_release(workload *shared) {
     free(shared->noise);
     shared->noise = NULL;
 }
 
 /* Starts at any step, so that threads meet in every pairing. */
-static cuseam_status run_round(load_thread *own) {
-    const uint64_t first = below(own, LOAD_STEP_COUNT);
-    for (uint64_t i = 0; i < LOAD_STEP_COUNT; i++) {
-        const load_step *step = &load_steps[(first + i) % LOAD_STEP_COUNT];
-        const cuseam_status status = load_can_run(own->shared, step) ? step->run(own) : CUSEAM_OK;
+static cuseam_status run_round(workload_thread *own) {
+    const uint64_t first = below(own, WORKLOAD_STEP_COUNT);
+    for (uint64_t i = 0; i < WORKLOAD_STEP_COUNT; i++) {
+        const workload_step *step = &workload_steps[(first + i) % WORKLOAD_STEP_COUNT];
+        const cuseam_status status = workload_can_run(own->shared, step) ? step->run(own) : CUSEAM_OK;
         if (status == CUSEAM_OK) continue;
         char message[1024];
         snprintf(message, sizeof message, "%s: %.900s", step->name, cuseam_last_error());
@@ -363,7 +366,7 @@ static cuseam_status run_round(load_thread *own) {
     return CUSEAM_OK;
 }
 
-static cuseam_status run_rounds(load_thread *own, uint64_t deadline_ns, uint64_t *rounds) {
+static cuseam_status run_rounds(workload_thread *own, uint64_t deadline_ns, uint64_t *rounds) {
     CUSEAM_TRY(cuseam_stream_create(own->device, NULL, &own->stream));
     CUSEAM_TRY(cuseam_alloc(own->device, SMALL, &own->first));
     CUSEAM_TRY(cuseam_alloc(own->device, SMALL, &own->second));
@@ -376,8 +379,8 @@ static cuseam_status run_rounds(load_thread *own, uint64_t deadline_ns, uint64_t
     return cuseam_stream_destroy(own->device, own->stream);
 }
 
-cuseam_status load_run(const load *shared, uint64_t seed, uint64_t deadline_ns, uint64_t *rounds) {
-    load_thread own = {.shared = shared, .device = shared->device, .seed = seed, .random = seed};
+cuseam_status workload_run(const workload *shared, uint64_t seed, uint64_t deadline_ns, uint64_t *rounds) {
+    workload_thread own = {.shared = shared, .device = shared->device, .seed = seed, .random = seed};
     own.landing = malloc(shared->largest);
     const cuseam_status status =
         own.landing ? run_rounds(&own, deadline_ns, rounds) : test_thread_failed("out of memory");

@@ -3,7 +3,7 @@ if(WIN32)
 endif()
 
 cuseam_add_suite(threads callbacks.c racing.c)
-target_link_libraries(test-threads PRIVATE cuseam-test-load)
+target_link_libraries(test-threads PRIVATE cuseam-test-workload)
 add_test(NAME threads-host COMMAND test-threads --jobs 2)
 if(CUSEAM_BUILD_PLUGIN_CUDA)
   add_test(NAME threads-fake COMMAND test-threads --jobs 2)

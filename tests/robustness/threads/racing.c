@@ -1,5 +1,5 @@
 /* Many threads at once. These tests say most under ThreadSanitizer. */
-#include "robustness/soak/load.h"
+#include "robustness/soak/workload.h"
 #include "work.h"
 
 #include <pthread.h>
@@ -15,7 +15,7 @@ __attribute__((visibility("default"))) const char *__tsan_default_suppressions(v
 
 static pthread_barrier_t barrier;
 static cuseam_instance *second_instance;
-static load loads[2];
+static workload workloads[2];
 
 static void create_instances(void) {
     cuseam_instance_options options = test_options();
@@ -28,28 +28,28 @@ static void create_instances(void) {
 static void destroy_instances(void) {
     OK(cuseam_instance_destroy(second_instance));
     test_close();
-    for (int i = 0; i < 2; i++) load_release(&loads[i]);
+    for (int i = 0; i < 2; i++) workload_release(&workloads[i]);
 }
 
 TestSuite(racing, .init = create_instances, .fini = destroy_instances, .timeout = TEST_TIMEOUT);
 
-static cuseam_status run_load(int number) {
-    const load *shared = &loads[loads[1].device ? number % 2 : 0];
+static cuseam_status run_workload(int number) {
+    const workload *shared = &workloads[workloads[1].device ? number % 2 : 0];
     uint64_t rounds = 0;
     pthread_barrier_wait(&barrier);
-    while (rounds < 2) CUSEAM_TRY(load_run(shared, (uint64_t)number + THREADS * rounds, 0, &rounds));
+    while (rounds < 2) CUSEAM_TRY(workload_run(shared, (uint64_t)number + THREADS * rounds, 0, &rounds));
     return CUSEAM_OK;
 }
 
 Test(racing, threads_create_use_and_destroy_on_one_device) {
-    OK(load_prepare(&loads[0], instance, test_selector(), LARGEST));
-    test_run_threads(THREADS, run_load);
+    OK(workload_prepare(&workloads[0], instance, test_selector(), LARGEST));
+    test_run_threads(THREADS, run_workload);
 }
 
 Test(racing, threads_create_use_and_destroy_on_two_instances) {
-    OK(load_prepare(&loads[0], instance, test_selector(), LARGEST));
-    OK(load_prepare(&loads[1], second_instance, test_selector(), LARGEST));
-    test_run_threads(THREADS, run_load);
+    OK(workload_prepare(&workloads[0], instance, test_selector(), LARGEST));
+    OK(workload_prepare(&workloads[1], second_instance, test_selector(), LARGEST));
+    test_run_threads(THREADS, run_workload);
 }
 
 Test(racing, a_capture_survives_what_another_instance_does_on_the_same_gpu) {
@@ -127,7 +127,7 @@ static cuseam_status compile(int number) {
     const cuseam_target target = {.struct_size = sizeof target, .device = device};
     cuseam_binary *binary;
     pthread_barrier_wait(&barrier);
-    CUSEAM_TRY(cuseam_compile(instance, &load_source, &target, &binary));
+    CUSEAM_TRY(cuseam_compile(instance, &workload_source, &target, &binary));
     compiled[number].struct_size = sizeof compiled[number];
     return cuseam_binary_get_info(instance, binary, &compiled[number]);
 }

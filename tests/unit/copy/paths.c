@@ -1,6 +1,6 @@
 /* Which driver calls a batch or a transfer becomes, and what serves when they fail. */
 #include "base/os/file.h"
-#include "copy_kit.h"
+#include "bytes.h"
 
 #include <pthread.h>
 #include <sys/wait.h>

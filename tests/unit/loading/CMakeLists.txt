@@ -1,3 +1,16 @@
+cuseam_add_suite(plugins plugin_files.c)
+add_test(NAME plugins COMMAND test-plugins)
+set_tests_properties(plugins PROPERTIES LABELS quick)
+
+# The tests copy lib/marked/marked.so under many names.
+add_library(marked-plugin MODULE marked_plugin.c)
+cuseam_configure_target(marked-plugin)
+target_include_directories(marked-plugin PRIVATE
+  "${PROJECT_SOURCE_DIR}/include-public" "${PROJECT_SOURCE_DIR}/examples/plugin")
+set_target_properties(marked-plugin PROPERTIES
+  PREFIX "" OUTPUT_NAME marked LIBRARY_OUTPUT_DIRECTORY "$<1:${cuseam_build_root}/lib/marked>")
+add_dependencies(test-plugins marked-plugin cuseam-fake-nvrtc)
+
 if(NOT CUSEAM_BUILD_PLUGIN_CUDA)
   return()
 endif()

@@ -1,5 +1,5 @@
 /* Several GPUs, MIG, and devices that lack something. */
-#include "workout.h"
+#include "each_feature.h"
 
 TestSuite(devices, .fini = test_close, .timeout = TEST_TIMEOUT);
 
@@ -89,32 +89,32 @@ Test(devices, are_lost_one_at_a_time) {
     OK(test_launch_affine(affine, cuseam_ptr_from_address(4096), 1, 1, 1, CUSEAM_DEFAULT_STREAM));
     FAILS(CUSEAM_ERROR_DEVICE_LOST, "illegal", cuseam_device_sync(device));
     device = second;
-    work_out();
+    use_each_feature();
 }
 
 Test(devices, with_an_all_zero_uuid_work_but_import_nothing) {
     open_fake("13.0", "uuid=0");
-    work_out();
+    use_each_feature();
     cr_assert_eq(test_fake()->calls("cuMemImportFromShareableHandle"), 0);
 }
 
 Test(devices, without_virtual_memory_management_export_nothing) {
     open_fake("13.0", "no_vmm");
     check_features(0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY));
-    work_out();
+    use_each_feature();
 }
 
 Test(devices, without_pools_emulate_stream_ordered_memory) {
     open_fake("13.0", "no_pools defer");
     check_features(FEATURE(STREAM_ORDERED_MEMORY), 0);
-    work_out();
+    use_each_feature();
 }
 
 Test(devices, without_concurrent_managed_access_skip_hints) {
     open_fake("13.0", "no_concurrent");
     check_features(0, FEATURE(MANAGED_HINTS));
     cr_assert_eq(test_attribute(CUSEAM_ATTRIBUTE_CONCURRENT_MANAGED), 0);
-    work_out();
+    use_each_feature();
     cr_assert_eq(test_fake()->calls("cuMemAdvise") + test_fake()->calls("cuMemPrefetchAsync"), 0);
 }
 
@@ -123,7 +123,7 @@ Test(devices, before_hopper_have_no_clusters) {
     check_features(FEATURE(COPY_BATCH), FEATURE(CLUSTER_LAUNCH));
     const cuseam_device_info info = test_device_info();
     cr_assert_str_eq(info.arch, "sm_61");
-    work_out();
+    use_each_feature();
 }
 
 Test(devices, that_claim_a_handle_type_and_refuse_it_say_so) {
@@ -146,7 +146,7 @@ Test(devices, give_back_all_their_memory_after_running_out) {
           cuseam_alloc_exportable(device, 40 << 20, CUSEAM_LOCATION_DEVICE, &more));
     OK(cuseam_free(device, most));
     cr_assert_eq(test_attribute(CUSEAM_ATTRIBUTE_FREE_MEMORY), before);
-    work_out();
+    use_each_feature();
 }
 
 Test(devices, on_an_old_driver_do_not_know_newer_attributes) {

@@ -1,4 +1,4 @@
-#include "workout.h"
+#include "each_feature.h"
 
 enum { SIZE = 1 << 20 };
 
@@ -131,7 +131,7 @@ static void use_waits(OpaqueCUstream stream) {
     OK(cuseam_timeline_wait(device, timeline, 2, CUSEAM_MILLISECONDS(20000)));
 }
 
-void work_out(void) {
+void use_each_feature(void) {
     const OpaqueCUstream stream = test_new_stream();
     use_memory(stream);
     use_batches(stream);

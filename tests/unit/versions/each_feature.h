@@ -1,6 +1,6 @@
 /* One use of each feature, whose result must not depend on how the device has it. */
-#ifndef VERSIONS_WORKOUT_H
-#define VERSIONS_WORKOUT_H
+#ifndef TEST_EACH_FEATURE_H
+#define TEST_EACH_FEATURE_H
 
 #include "work.h"
 
@@ -13,6 +13,6 @@ void open_fake(const char *version, const char *settings);
 void check_features(uint64_t emulated, uint64_t absent);
 
 /* Each feature must work, or be refused as unsupported if it is absent. */
-void work_out(void);
+void use_each_feature(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* The fake driver notices each mistake that the other suites trust it to notice. */
-#include "workout.h"
+#include "each_feature.h"
 
 static void open_with_context(void) {
     open_fake("future", "defer");

@@ -1,5 +1,5 @@
 /* Each driver version, and each cap on a newer one, picks its own signatures and gives the same results. */
-#include "workout.h"
+#include "each_feature.h"
 
 TestSuite(fallbacks, .fini = test_close, .timeout = TEST_TIMEOUT);
 
@@ -51,7 +51,7 @@ static void check_version(const char *driver, const char *cap, uint32_t version)
                        (version < 12040 ? FEATURE(ARGUMENT_CHECKS) : 0) |
                        (version < 12080 ? FEATURE(COPY_BATCH) : 0),
                    version < 12020 ? FEATURE(EXPORTABLE_HOST_MEMORY) : 0);
-    work_out();
+    use_each_feature();
     check_hints_reach_the_driver();
 
     check_used("cuMemAdvise@8000", version < 12020);

@@ -1,11 +1,11 @@
 /* Each optional driver function is hidden in turn. Only its own features may change. */
-#include "workout.h"
+#include "each_feature.h"
 
 #include "driver_functions.h"
 
 #include <criterion/parameterized.h>
 
-TestSuite(hidden, .fini = test_close, .timeout = TEST_TIMEOUT);
+TestSuite(missing, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 /* A function that is in no row must change no feature. */
 static const struct effect {
@@ -39,7 +39,7 @@ typedef struct hidden_function {
     char member[48], settings[80];
 } hidden_function;
 
-ParameterizedTestParameters(hidden, function_changes_only_its_features) {
+ParameterizedTestParameters(missing, function_changes_only_its_features) {
 #define REQUIRED(member, name, version)
 #define OPTIONAL(member, name, version) {" " #member " ", "defer hide=" #name "@" #version},
 #define X(member, name, version, need, parameters) need(member, name, version)
@@ -47,22 +47,22 @@ ParameterizedTestParameters(hidden, function_changes_only_its_features) {
     return cr_make_param_array(hidden_function, functions, sizeof functions / sizeof *functions);
 }
 
-ParameterizedTest(hidden_function *function, hidden, function_changes_only_its_features) {
+ParameterizedTest(hidden_function *function, missing, function_changes_only_its_features) {
     struct effect expected = {0};
     for (size_t i = 0; i < sizeof effects / sizeof *effects; i++)
         if (strstr(effects[i].functions, function->member)) expected = effects[i];
     open_fake("13.0", function->settings);
     check_features(expected.emulated, expected.absent);
-    work_out();
+    use_each_feature();
 }
 
-Test(hidden, functions_in_every_signature_leave_hints_skipped_and_batches_single) {
+Test(missing, functions_in_every_signature_leave_hints_skipped_and_batches_single) {
     open_fake("13.0", "hide=MemAdvise hide=MemPrefetchAsync hide=MemcpyBatchAsync");
     check_features(FEATURE(COPY_BATCH), FEATURE(MANAGED_HINTS));
-    work_out();
+    use_each_feature();
 }
 
-Test(hidden, functions_behind_no_feature_refuse_only_their_own_calls) {
+Test(missing, functions_behind_no_feature_refuse_only_their_own_calls) {
     open_fake("13.0", "hide=OccupancyMaxActiveBlocksPerMultiprocessor hide=FuncSetAttribute");
     const OpaqueCUfunction shape = test_function(test_load_kernels(), "test_shape");
     const OpaqueCUdeviceptr out = test_alloc(64);

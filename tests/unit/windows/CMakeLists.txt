@@ -2,7 +2,7 @@ if(NOT WIN32 OR NOT CUSEAM_BUILD_PLUGIN_CUDA)
   return()
 endif()
 
-cuseam_add_suite(windows files.c libraries.c pipes.c peers.c kit.c)
+cuseam_add_suite(windows files.c libraries.c pipes.c peers.c fixture.c)
 add_test(NAME windows COMMAND test-windows)
 if(TARGET two-processes)
   add_dependencies(test-windows two-processes)

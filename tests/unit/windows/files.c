@@ -1,4 +1,4 @@
-#include "kit.h"
+#include "fixture.h"
 
 #include <aclapi.h>
 #include <sddl.h>

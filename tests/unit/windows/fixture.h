@@ -1,6 +1,6 @@
 /* What the tests of the Windows layer share. */
-#ifndef TEST_WINDOWS_KIT_H
-#define TEST_WINDOWS_KIT_H
+#ifndef TEST_WINDOWS_FIXTURE_H
+#define TEST_WINDOWS_FIXTURE_H
 
 #include "base/os/file.h"
 #include "base/os/program.h"

@@ -1,5 +1,5 @@
 #include "base/os/library.h"
-#include "kit.h"
+#include "fixture.h"
 
 static void expect_refusal(const char *name, const void *bytes, size_t size, const char *reason) {
     seam_library *library;

@@ -1,7 +1,7 @@
 /* Real second processes. */
 #include "base/os/thread.h"
 #include "channel_pair.h"
-#include "kit.h"
+#include "fixture.h"
 
 #include <tlhelp32.h>
 

@@ -1,7 +1,7 @@
 #include "base/os/shared_memory.h"
 #include "base/os/win32/access.h"
 #include "channel_pair.h"
-#include "kit.h"
+#include "fixture.h"
 #include "open_handles.h"
 
 #include <aclapi.h>

@@ -1,9 +1,9 @@
 /* life-exit SELECTOR HOW: makes one of everything and ends in that way. It prints only on a failure. */
-#include "../things.h"
+#include "../one_of_each.h"
 
 #include "work.h"
 
-static things all;
+static one_of_each all;
 
 static void print_log(cuseam_log_level level, const char *message, void *user) {
     (void)level;
@@ -16,7 +16,7 @@ static void destroy_instance(void) {
 }
 
 static void destroy_each(void) {
-    things_destroy(&all);
+    one_of_each_destroy(&all);
     CUSEAM_ASSERT_OK(cuseam_device_close(all.device));
     destroy_instance();
 }
@@ -32,9 +32,9 @@ int main(int argc, char **argv) {
     const cuseam_instance_options options = {.struct_size = sizeof options,
                                              .log = strstr(how, "destroy-each") ? NULL : print_log};
     CUSEAM_ASSERT_OK(cuseam_instance_create(&options, &instance));
-    things_make(&all, instance, argv[1]);
+    one_of_each_create(&all, instance, argv[1]);
     if (strstr(how, "busy")) {
-        CUSEAM_ASSERT_OK(cuseam_upload(all.device, all.memory, things_bytes, THINGS_SIZE, all.stream));
+        CUSEAM_ASSERT_OK(cuseam_upload(all.device, all.memory, pageable_bytes, STAGED_SIZE, all.stream));
         CUSEAM_ASSERT_OK(cuseam_timeline_signal_async(all.device, all.timeline, 2, all.stream));
     }
     if (strstr(how, "blocked"))
