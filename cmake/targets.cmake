@@ -46,18 +46,22 @@ function(cuseam_configure_product target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${CUSEAM_WARNINGS_AS_ERRORS})
 endfunction()
 
-# Compiles core/base, which the core and each plugin carry a private copy of, into a target.
-function(cuseam_add_base target)
+# Adds the static library cuseam-base, of which the core and each plugin link a private copy.
+function(cuseam_add_base_library)
   get_filename_component(core "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../core" ABSOLUTE)
   if(WIN32)
     set(os win32)
   else()
     set(os posix)
-    target_link_libraries(${target} PRIVATE pthread ${CMAKE_DL_LIBS})
   endif()
-  file(GLOB sources CONFIGURE_DEPENDS "${core}/base/*.c" "${core}/base/os/*.c" "${core}/base/os/${os}/*.c")
-  target_sources(${target} PRIVATE ${sources})
-  target_include_directories(${target} PRIVATE "${core}")
+  file(GLOB sources CONFIGURE_DEPENDS "${core}/base/*.c" "${core}/base/os/${os}/*.c")
+  add_library(cuseam-base STATIC ${sources})
+  cuseam_configure_product(cuseam-base)
+  set_target_properties(cuseam-base PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  target_include_directories(cuseam-base PUBLIC "${core}" "${core}/../include-public")
+  if(NOT WIN32)
+    target_link_libraries(cuseam-base PUBLIC pthread ${CMAKE_DL_LIBS})
+  endif()
 endfunction()
 
 # Lets a shared library export only what the version script `map` lists, and leave no symbol undefined.

@@ -1,8 +1,16 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c host/*.c sharing/*.c)
+cuseam_add_base_library()
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/(base|cli)/[^/]*$")
 add_library(cuseam ${sources})
 add_library(cuseam::cuseam ALIAS cuseam)
 cuseam_configure_product(cuseam)
-cuseam_add_base(cuseam)
+# The objects, not the library, so that a static core is one archive.
+target_sources(cuseam PRIVATE $<TARGET_OBJECTS:cuseam-base>)
+target_include_directories(cuseam PRIVATE .)
+if(NOT WIN32)
+  target_link_libraries(cuseam PRIVATE pthread ${CMAKE_DL_LIBS})
+endif()
 target_include_directories(cuseam PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include-public>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(cuseam PROPERTIES
@@ -26,6 +34,4 @@ if(cuseam_cuda_headers_found)
   target_include_directories(cuseam-native SYSTEM INTERFACE "$<BUILD_INTERFACE:${CUSEAM_CUDA_INCLUDE_DIR}>")
 endif()
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt")
-  add_subdirectory(cli)
-endif()
+add_subdirectory(cli)

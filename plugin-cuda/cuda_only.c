@@ -1,6 +1,6 @@
-/* In place of the files that only the CUDA plugin is built with. */
+/* Stands in, for HIP and MUSA, for the files that only the CUDA plugin is built with. */
+#include "device/slots.h"
 #include "sharing/sharing.h"
-#include "slots.h"
 
 void sharing_slots(cuseam_plugin_table *table) {
     (void)table;

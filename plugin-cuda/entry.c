@@ -1,8 +1,8 @@
 #include "base/os/thread.h"
 #include "compile/compile.h"
 #include "copy/copy.h"
+#include "device/slots.h"
 #include "sharing/sharing.h"
-#include "slots.h"
 
 static cuseam_status backend_create(const cuseam_instance_options *options, cuseam_backend **backend) {
     cuseam_backend *made = calloc(1, sizeof *made);
@@ -27,13 +27,13 @@ static cuseam_status driver_start(cuseam_backend *backend, cuseam_plugin_driver 
     int count = 0;
     cuseam_status status = driver_load(cu, backend->options->max_driver_version);
     started->path = cu->path;
-    started->version = cu->version;
+    started->version = cu->library.version;
     if (status == CUSEAM_OK) status = CU(cu, device_count, &count);
     if (status != CUSEAM_OK) return status;
     if (count <= 0) return driver_failed(cu, CUDA_ERROR_NO_DEVICE, driver_name_device_count);
     started->device_count = (uint32_t)count;
     seam_log(backend->options, CUSEAM_LOG_INFO, "started %s with API %u.%u", cu->path,
-             VERSION_PARTS(cu->version));
+             VERSION_PARTS(cu->library.version));
     return CUSEAM_OK;
 }
 
@@ -55,6 +55,7 @@ static void fill_table(cuseam_plugin_table *table) {
     launch_slots(table);
     memory_slots(table);
     module_slots(table);
+    open_slots(table);
     sharing_slots(table);
     stream_slots(table);
 }

@@ -32,5 +32,5 @@ quietly cmake -S . -B "$scratch/build" -G Ninja -DCUDAToolkit_ROOT="$deps/sdk-13
     -DCUSEAM_BUILD_EXAMPLES=OFF
 sources 'core/*.c' 'plugin-cuda/*.c' ':!core/base/os/posix' ':!plugin-cuda/vendor'
 printf '%s\0' "${files[@]}" | xargs -0 -n 16 -P "$jobs" "${cl[@]}" /std:c11 -Icore -Iplugin-cuda \
-    -I"$scratch/build/plugin-cuda/generated" -DCUSEAM_BUILDING_SHARED '-DVENDOR_HEADER="vendor/cuda.h"' --
+    -I"$scratch/build/plugin-cuda/generated" -DCUSEAM_BUILDING_SHARED '-DVENDOR_HEADER="vendor/cuda/driver.h"' --
 say "${#files[@]} source files passed"

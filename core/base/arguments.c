@@ -1,4 +1,4 @@
-#include "arguments.h"
+#include "base/arguments.h"
 
 #include "base/os/shared_memory.h"
 

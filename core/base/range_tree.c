@@ -1,5 +1,5 @@
 /* A treap. A node's priority is a hash of where the node is, so the tree balances with no stored state. */
-#include "range_tree.h"
+#include "base/range_tree.h"
 
 #include <stddef.h>
 

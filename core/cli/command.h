@@ -1,6 +1,6 @@
 /* What the commands share. They know the library through its public API alone. */
-#ifndef CLI_COMMAND_H
-#define CLI_COMMAND_H
+#ifndef SEAM_CLI_COMMAND_H
+#define SEAM_CLI_COMMAND_H
 
 #include "output.h"
 

@@ -1,6 +1,6 @@
 /* Standard output. A JSON document is gathered and written whole, so that no failure can cut it short. */
-#ifndef CLI_OUTPUT_H
-#define CLI_OUTPUT_H
+#ifndef SEAM_CLI_OUTPUT_H
+#define SEAM_CLI_OUTPUT_H
 
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 /* A compile's result. */
-#ifndef SEAM_BINARY_H
-#define SEAM_BINARY_H
+#ifndef SEAM_COMPILE_BINARY_H
+#define SEAM_COMPILE_BINARY_H
 
-#include "instance.h"
+#include "loader/instance.h"
 
 struct cuseam_binary {
     seam_object object;

@@ -1,6 +1,6 @@
 /* Compiling: which plugin does it and for what, and the binaries that result. */
-#include "binary.h"
-#include "object.h"
+#include "compile/binary.h"
+#include "device/object.h"
 
 static const seam_kind binary_kind = {.name = "binary"};
 

@@ -1,5 +1,5 @@
 /* The compilers of all plugins as one list, and the cache that they share. */
-#include "instance.h"
+#include "loader/instance.h"
 
 /* Walks the list up to `wanted` and describes that one. Past the end it gives CUSEAM_ERROR_NOT_FOUND. */
 static cuseam_status walk(cuseam_instance *instance, size_t wanted, size_t *passed,

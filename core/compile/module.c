@@ -1,6 +1,6 @@
-#include "binary.h"
-#include "function.h"
-#include "memory.h"
+#include "compile/binary.h"
+#include "memory/memory.h"
+#include "work/function.h"
 
 typedef struct module_record {
     seam_object object;

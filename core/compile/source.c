@@ -1,5 +1,5 @@
 /* The checks of a cuseam_source. */
-#include "binary.h"
+#include "compile/binary.h"
 
 static cuseam_status check_length(const void *items, size_t count, const char *field) {
     if (count > CUSEAM_MAX_SOURCE_LIST)

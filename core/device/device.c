@@ -1,7 +1,7 @@
-#include "instance.h"
-#include "selector.h"
-#include "stream.h"
-#include "timeline_waits.h"
+#include "loader/instance.h"
+#include "loader/selector.h"
+#include "stream/stream.h"
+#include "stream/waits.h"
 
 /* A closed device's block is kept, so that its use is an error and no crash, until this many more close. */
 enum { CLOSED_DEVICES_KEPT = 16 };

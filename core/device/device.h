@@ -1,12 +1,12 @@
 /* An open device, and the steps that every public function of a device takes. */
-#ifndef SEAM_DEVICE_H
-#define SEAM_DEVICE_H
+#ifndef SEAM_DEVICE_DEVICE_H
+#define SEAM_DEVICE_DEVICE_H
 
-#include "arguments.h"
+#include "base/arguments.h"
 #include "base/bits.h"
 #include "base/message.h"
 #include "base/os/process.h"
-#include "registry.h"
+#include "registry/registry.h"
 
 #include <cuseam/plugin.h>
 

@@ -1,4 +1,4 @@
-#include "object.h"
+#include "device/object.h"
 
 void *seam_object_new(const seam_kind *kind, size_t size) {
     seam_object *object = calloc(1, size);

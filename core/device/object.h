@@ -1,8 +1,8 @@
 /* The life of a device's objects. */
-#ifndef SEAM_OBJECT_H
-#define SEAM_OBJECT_H
+#ifndef SEAM_DEVICE_OBJECT_H
+#define SEAM_DEVICE_OBJECT_H
 
-#include "device.h"
+#include "device/device.h"
 
 /* Gives a zeroed block of `size` bytes that begins with a seam_object. Allocate it before the plugin makes
    the real thing, so that nothing can fail afterwards; then set `bits` and call seam_registry_add. */

@@ -1,6 +1,6 @@
 /* The host device: the plugin table on the CPU, with a thread for each stream that has been used. */
-#ifndef SEAM_HOST_H
-#define SEAM_HOST_H
+#ifndef SEAM_HOST_HOST_H
+#define SEAM_HOST_HOST_H
 
 #include <cuseam/plugin.h>
 

@@ -4,7 +4,7 @@
 #include "base/bits.h"
 #include "base/message.h"
 #include "base/os/thread.h"
-#include "range_tree.h"
+#include "base/range_tree.h"
 
 #include <cuseam/plugin.h>
 

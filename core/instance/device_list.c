@@ -1,6 +1,6 @@
 /* The devices of all plugins as one list, and the choice among them. */
-#include "instance.h"
-#include "selector.h"
+#include "loader/instance.h"
+#include "loader/selector.h"
 
 /* Walks the plugins, and then the host. */
 static seam_plugin *next_plugin(cuseam_instance *instance, const seam_plugin *plugin) {

@@ -1,6 +1,6 @@
-#include "instance.h"
+#include "loader/instance.h"
 
-#include "binary.h"
+#include "compile/binary.h"
 #include "host/host.h"
 
 enum { DEFAULT_STAGING_THREADS = 12, MAX_STAGING_THREADS = 64 };

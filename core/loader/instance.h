@@ -1,9 +1,9 @@
 /* An instance and its plugins. */
-#ifndef SEAM_INSTANCE_H
-#define SEAM_INSTANCE_H
+#ifndef SEAM_LOADER_INSTANCE_H
+#define SEAM_LOADER_INSTANCE_H
 
 #include "base/text.h"
-#include "device.h"
+#include "device/device.h"
 
 typedef enum seam_once { SEAM_ONCE_NOT_RUN, SEAM_ONCE_RUNNING, SEAM_ONCE_DONE } seam_once;
 

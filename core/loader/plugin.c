@@ -1,7 +1,7 @@
 /* One plugin: its table, its backend and its driver. */
 #include "base/os/library.h"
-#include "instance.h"
-#include "selector.h"
+#include "loader/instance.h"
+#include "loader/selector.h"
 
 cuseam_status seam_plugin_result(const seam_plugin *plugin, cuseam_status status) {
     if (status == CUSEAM_OK) return CUSEAM_OK;

@@ -1,7 +1,7 @@
 /* Where plugins are looked for, and the list of the files that were tried. */
 #include "base/os/file.h"
 #include "base/os/library.h"
-#include "instance.h"
+#include "loader/instance.h"
 
 #define FILE_PREFIX "cuseam-"
 

@@ -1,4 +1,4 @@
-#include "selector.h"
+#include "loader/selector.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* The text that selects a device. */
-#ifndef SEAM_SELECTOR_H
-#define SEAM_SELECTOR_H
+#ifndef SEAM_LOADER_SELECTOR_H
+#define SEAM_LOADER_SELECTOR_H
 
 #include <cuseam/device.h>
 

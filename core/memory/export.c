@@ -1,5 +1,5 @@
 /* Memory that leaves and enters the process as an OS handle. */
-#include "memory.h"
+#include "memory/memory.h"
 
 static cuseam_status granularity_at(cuseam_device *device, cuseam_location location, uint64_t *granularity) {
     CUSEAM_TRY(seam_check_location(location));

@@ -1,6 +1,6 @@
 /* Hints about managed memory. */
-#include "memory.h"
-#include "stream.h"
+#include "memory/memory.h"
+#include "stream/stream.h"
 
 /* Bad input is refused also where the hint itself is skipped, so a program acts alike on every device. */
 static cuseam_status check_hint(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,

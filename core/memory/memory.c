@@ -1,7 +1,7 @@
 /* Allocation and release. */
-#include "memory.h"
+#include "memory/memory.h"
 
-#include "stream.h"
+#include "stream/stream.h"
 
 enum { MAX_NUMA_NODES = 1024 };
 

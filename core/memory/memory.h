@@ -1,7 +1,7 @@
-#ifndef SEAM_MEMORY_H
-#define SEAM_MEMORY_H
+#ifndef SEAM_MEMORY_MEMORY_H
+#define SEAM_MEMORY_MEMORY_H
 
-#include "object.h"
+#include "device/object.h"
 
 typedef struct seam_memory {
     seam_span span;

@@ -1,5 +1,5 @@
 /* Whether a range of addresses is memory that the device may use. */
-#include "memory.h"
+#include "memory/memory.h"
 
 static bool find_own(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
     seam_reader *reader = seam_registry_read(&device->registry);

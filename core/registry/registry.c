@@ -1,4 +1,4 @@
-#include "registry.h"
+#include "registry/registry.h"
 
 void seam_registry_init(seam_registry *registry) {
     memset(registry, 0, sizeof *registry);

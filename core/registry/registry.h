@@ -3,11 +3,11 @@
    Readers on different threads write to different cache lines and so never contend; a writer waits for
    them to leave. Sections are short and call no plugin. An object that was found stays valid after the
    section, because the API forbids destroying a handle during a call that uses it. */
-#ifndef SEAM_REGISTRY_H
-#define SEAM_REGISTRY_H
+#ifndef SEAM_REGISTRY_REGISTRY_H
+#define SEAM_REGISTRY_REGISTRY_H
 
 #include "base/os/thread.h"
-#include "range_tree.h"
+#include "base/range_tree.h"
 
 #include <cuseam/handles.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "object.h"
+#include "device/object.h"
 #include "sharing/timeline.h"
 #include "sharing/wire.h"
 

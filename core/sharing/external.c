@@ -1,7 +1,7 @@
 /* Memory that a graphics API allocated, and the buffers in it. */
 #include "sharing/external.h"
 
-#include "memory.h"
+#include "memory/memory.h"
 
 typedef struct external_memory {
     seam_object object;

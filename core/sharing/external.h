@@ -1,8 +1,8 @@
 /* What external memory, images and semaphores share. */
-#ifndef SEAM_EXTERNAL_H
-#define SEAM_EXTERNAL_H
+#ifndef SEAM_SHARING_EXTERNAL_H
+#define SEAM_SHARING_EXTERNAL_H
 
-#include "object.h"
+#include "device/object.h"
 
 /* The checks of any import. `what` is "memory" or "semaphore", and `uuid` may be null. */
 cuseam_status seam_external_check_import(cuseam_device *device, cuseam_feature feature, bool direct3d,

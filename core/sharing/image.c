@@ -1,8 +1,8 @@
 /* Images in external memory. Levels and textures are children of their image, and surfaces of their level. */
 #include "sharing/external.h"
 
-#include "memory.h"
-#include "stream.h"
+#include "memory/memory.h"
+#include "stream/stream.h"
 
 typedef struct image_record {
     seam_object object;

@@ -1,7 +1,7 @@
 /* Semaphores that a graphics API made. */
 #include "sharing/external.h"
 
-#include "stream.h"
+#include "stream/stream.h"
 
 static cuseam_status release_semaphore(cuseam_device *device, seam_object *object) {
     OpaqueCUexternalSemaphore semaphore;

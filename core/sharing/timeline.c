@@ -1,7 +1,7 @@
 #include "sharing/timeline.h"
 
 #include "base/os/shared_memory.h"
-#include "stream.h"
+#include "stream/stream.h"
 
 struct cuseam_timeline {
     seam_object object;

@@ -1,6 +1,6 @@
 /* What a channel needs of a timeline. */
-#ifndef SEAM_TIMELINE_H
-#define SEAM_TIMELINE_H
+#ifndef SEAM_SHARING_TIMELINE_H
+#define SEAM_SHARING_TIMELINE_H
 
 #include "sharing/timeline_counter.h"
 

@@ -2,7 +2,7 @@
 #include "sharing/timeline_counter.h"
 
 #include "base/os/shared_memory.h"
-#include "object.h"
+#include "device/object.h"
 
 /* How long the end of a timeline polls for a queued signal while no value moves. One that follows an unmet
    wait may never come. */

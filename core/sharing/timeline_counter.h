@@ -4,11 +4,11 @@
    above all true ones. Before that the last true value is fixed, and whoever asks afterwards compares the
    wait's value with that one. Peers can write anything to the page: what was once read from it is kept here,
    and no loop ends only by its contents. */
-#ifndef SEAM_TIMELINE_COUNTER_H
-#define SEAM_TIMELINE_COUNTER_H
+#ifndef SEAM_SHARING_TIMELINE_COUNTER_H
+#define SEAM_SHARING_TIMELINE_COUNTER_H
 
 #include "base/os/lifeline.h"
-#include "timeline_waits.h"
+#include "stream/waits.h"
 
 /* Part of the message format, version 1. */
 typedef struct seam_timeline_page {

@@ -1,6 +1,6 @@
 /* A channel's message as bytes. docs/sharing.md has the layout. */
-#ifndef SEAM_WIRE_H
-#define SEAM_WIRE_H
+#ifndef SEAM_SHARING_WIRE_H
+#define SEAM_SHARING_WIRE_H
 
 #include "base/os/socket.h"
 

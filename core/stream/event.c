@@ -1,5 +1,5 @@
-#include "stream.h"
-#include "timeline_waits.h"
+#include "stream/stream.h"
+#include "stream/waits.h"
 
 typedef struct event_record {
     seam_ordered ordered;

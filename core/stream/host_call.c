@@ -1,6 +1,6 @@
 /* Host functions. */
-#include "stream.h"
-#include "timeline_waits.h"
+#include "stream/stream.h"
+#include "stream/waits.h"
 
 /* Records are listed because a lost device never runs them, and a graph runs them many times. */
 typedef struct seam_host_call {

@@ -1,6 +1,6 @@
-#include "stream.h"
+#include "stream/stream.h"
 
-#include "timeline_waits.h"
+#include "stream/waits.h"
 
 static void interrupt_stream(cuseam_device *device, seam_object *object) {
     seam_outcome logged = {0};

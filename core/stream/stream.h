@@ -1,7 +1,7 @@
-#ifndef SEAM_STREAM_H
-#define SEAM_STREAM_H
+#ifndef SEAM_STREAM_STREAM_H
+#define SEAM_STREAM_STREAM_H
 
-#include "object.h"
+#include "device/object.h"
 
 extern const seam_kind seam_stream_kind;
 

@@ -1,9 +1,9 @@
 /* Which work follows which timeline waits, so that a released wait never looks like success. Streams,
    events and host functions call these; while nothing follows a wait they cost one load. */
-#ifndef SEAM_TIMELINE_WAITS_H
-#define SEAM_TIMELINE_WAITS_H
+#ifndef SEAM_STREAM_WAITS_H
+#define SEAM_STREAM_WAITS_H
 
-#include "device.h"
+#include "device/device.h"
 
 static inline bool seam_waits_any(seam_ordered *ordered) {
     return atomic_load_explicit(&ordered->waits, memory_order_acquire) != NULL;

@@ -1,5 +1,5 @@
-#include "memory.h"
-#include "stream.h"
+#include "memory/memory.h"
+#include "stream/stream.h"
 
 /* Checks the stream and one range, and `host` too if it is in memory that the device pinned. The device's own
  * memory takes one read section and no plugin call. */

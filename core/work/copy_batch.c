@@ -1,6 +1,6 @@
 /* Batches: every range is checked before any is copied. */
-#include "memory.h"
-#include "stream.h"
+#include "memory/memory.h"
+#include "stream/stream.h"
 
 static inline bool covers(const cuseam_plugin_extent *extent, uint64_t address, uint64_t size) {
     const uint64_t offset = address - extent->address;

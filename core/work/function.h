@@ -1,8 +1,8 @@
 /* A kernel, with all that a launch is checked against. */
-#ifndef SEAM_FUNCTION_H
-#define SEAM_FUNCTION_H
+#ifndef SEAM_WORK_FUNCTION_H
+#define SEAM_WORK_FUNCTION_H
 
-#include "object.h"
+#include "device/object.h"
 
 typedef struct seam_function {
     seam_object object;

@@ -1,4 +1,4 @@
-#include "stream.h"
+#include "stream/stream.h"
 
 static cuseam_status release_graph(cuseam_device *device, seam_object *object) {
     OpaqueCUgraphExec graph;

@@ -1,5 +1,5 @@
-#include "function.h"
-#include "stream.h"
+#include "stream/stream.h"
+#include "work/function.h"
 
 #define REFUSE(kernel, format, ...) SEAM_INVALID("launch of \"%s\": " format, (kernel)->name, __VA_ARGS__)
 

@@ -2,7 +2,7 @@
 #ifndef COMPILE_H
 #define COMPILE_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* Sets up cuseam_backend::compilers. It searches and loads nothing. */
 cuseam_status compilers_create(cuseam_backend *backend);

@@ -4,7 +4,7 @@
 
 #include "base/os/library.h"
 #include "compile/hash.h"
-#include "compile/vendor.h"
+#include "vendor/compiler.h"
 
 typedef struct rtc_program rtc_program;
 

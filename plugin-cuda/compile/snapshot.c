@@ -2,7 +2,7 @@
 
 #include "compile/list.h"
 #include "compile/scan.h"
-#include "compile/vendor.h"
+#include "vendor/compiler.h"
 
 #define UNIT_NAME "cuseam-header-%zu"
 #define WRAPPER_NAME "cuseam-sdk-header-%zu"

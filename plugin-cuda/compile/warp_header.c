@@ -1,5 +1,5 @@
 /* <cuseam/warp.h>, with which one kernel source serves every vendor. */
-#include "compile/vendor.h"
+#include "vendor/compiler.h"
 
 extern const builtin_header warp_headers[];
 

@@ -2,10 +2,10 @@
    have cases on both sides of each limit here. */
 #include "copy/copy.h"
 
-#include "copy/capture.h"
 #include "copy/driver_batch.h"
 #include "copy/gather.h"
 #include "copy/staging.h"
+#include "driver/capture_mode.h"
 
 cuseam_status copies_open(gpu *device) {
     CUSEAM_TRY(staging_open(device));

@@ -1,8 +1,8 @@
 /* The slots that copy and fill. */
-#ifndef COPY_H
-#define COPY_H
+#ifndef PLUGIN_COPY_COPY_H
+#define PLUGIN_COPY_COPY_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* Both run with the device's context current: the first at the end of an open, and the second at a close,
    after the device is synchronised, or after a failed open. With `forked` it only frees host memory. */

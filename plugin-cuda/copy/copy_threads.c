@@ -1,4 +1,4 @@
-#include "copy/crew.h"
+#include "copy/copy_threads.h"
 
 #include "copy/past_cache.h"
 

@@ -1,7 +1,7 @@
 /* Threads that copy chunks between pageable memory and rings of pinned memory. They never call the driver,
    so they need no context, and nothing that a stream waits for can hold them up. */
-#ifndef COPY_CREW_H
-#define COPY_CREW_H
+#ifndef PLUGIN_COPY_COPY_THREADS_H
+#define PLUGIN_COPY_COPY_THREADS_H
 
 #include "base/os/thread.h"
 

@@ -1,8 +1,8 @@
 /* A batch by the driver's own means: its batch call in either signature, or single copies. */
-#ifndef COPY_DRIVER_BATCH_H
-#define COPY_DRIVER_BATCH_H
+#ifndef PLUGIN_COPY_DRIVER_BATCH_H
+#define PLUGIN_COPY_DRIVER_BATCH_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 bool driver_batch_call_serves(const driver *cu, CUstream stream, bool capturing);
 

@@ -6,9 +6,9 @@
  */
 #include "copy/gather.h"
 
-#include "copy/capture.h"
 #include "copy/gather_kernel.h"
 #include "copy/past_cache.h"
+#include "driver/capture_mode.h"
 
 static const char kernel_ptx[] = {
 #include "gather_ptx.inc"

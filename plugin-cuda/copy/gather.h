@@ -1,8 +1,8 @@
 /* Many copies by one kernel. All of this runs with the device's context current. */
-#ifndef COPY_GATHER_H
-#define COPY_GATHER_H
+#ifndef PLUGIN_COPY_GATHER_H
+#define PLUGIN_COPY_GATHER_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* Loads the kernel fully, so that no launch has to. If the driver refuses it, device->gather stays null. */
 cuseam_status gather_open(gpu *device);

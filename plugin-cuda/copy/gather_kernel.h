@@ -1,7 +1,7 @@
 /* What gather.ptx takes: (uint64_t list, uint32_t count, uint32_t team_shift, gather_piece inline_list[]).
    `list` is the device's address of the pieces, or 0 if they are in `inline_list`. */
-#ifndef COPY_GATHER_KERNEL_H
-#define COPY_GATHER_KERNEL_H
+#ifndef PLUGIN_COPY_GATHER_KERNEL_H
+#define PLUGIN_COPY_GATHER_KERNEL_H
 
 #include <stdint.h>
 

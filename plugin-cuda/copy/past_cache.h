@@ -1,7 +1,7 @@
 /* A copy whose stores go straight to memory. They need not fetch the lines that they overwrite, and the
    device reads memory sooner than it reads a line that a core has changed in its cache. */
-#ifndef COPY_PAST_CACHE_H
-#define COPY_PAST_CACHE_H
+#ifndef PLUGIN_COPY_PAST_CACHE_H
+#define PLUGIN_COPY_PAST_CACHE_H
 
 #include <stdint.h>
 #include <string.h>

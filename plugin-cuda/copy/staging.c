@@ -5,8 +5,8 @@
    the driver. So none waits for another's stream, however long that is blocked. */
 #include "copy/staging.h"
 
-#include "copy/capture.h"
-#include "copy/crew.h"
+#include "copy/copy_threads.h"
+#include "driver/capture_mode.h"
 
 enum {
     CHUNKS_PER_THREAD = 2,

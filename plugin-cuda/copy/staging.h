@@ -1,9 +1,9 @@
 /* Transfers of pageable memory through pinned memory, on several threads. All of this runs with the
    device's context current. */
-#ifndef COPY_STAGING_H
-#define COPY_STAGING_H
+#ifndef PLUGIN_COPY_STAGING_H
+#define PLUGIN_COPY_STAGING_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* Starts no thread and pins nothing. If the options turn staging off, device->staging stays null. */
 cuseam_status staging_open(gpu *device);

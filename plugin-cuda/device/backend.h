@@ -1,10 +1,10 @@
 /* The plugin's state for an instance and for a device, and the context scope around each driver call. */
-#ifndef BACKEND_H
-#define BACKEND_H
+#ifndef PLUGIN_DEVICE_BACKEND_H
+#define PLUGIN_DEVICE_BACKEND_H
 
 #include "base/bits.h"
-#include "copy/capture.h"
-#include "driver.h"
+#include "driver/capture_mode.h"
+#include "driver/driver.h"
 
 #include <cuseam/plugin.h>
 #include <stdatomic.h>

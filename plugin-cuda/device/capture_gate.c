@@ -1,4 +1,4 @@
-#include "capture_gate.h"
+#include "device/capture_gate.h"
 
 #include "base/os/thread.h"
 

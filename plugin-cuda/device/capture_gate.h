@@ -1,9 +1,9 @@
 /* A wait for a context ruins every capture in it, and all devices that are opened on one GPU share its
    primary context, whichever instance they belong to. The gate keeps their waits and captures apart. */
-#ifndef CAPTURE_GATE_H
-#define CAPTURE_GATE_H
+#ifndef PLUGIN_DEVICE_CAPTURE_GATE_H
+#define PLUGIN_DEVICE_CAPTURE_GATE_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* Returns once the waits that have begun are over. */
 void gate_capture_begin(const gpu *device);

@@ -1,7 +1,6 @@
-#include "capture_gate.h"
-#include "copy/copy.h"
-#include "slots.h"
-#include "vendor/vendor.h"
+/* What a device is and has, and the wait for all of its work. */
+#include "device/capture_gate.h"
+#include "device/slots.h"
 
 #include <inttypes.h>
 
@@ -30,7 +29,7 @@ static void describe_identity(const driver *cu, CUdevice device, cuseam_device_i
         info->pci_address[0] = '\0';
 }
 
-static cuseam_status describe(const driver *cu, CUdevice device, cuseam_device_info *info) {
+cuseam_status device_read_info(const driver *cu, CUdevice device, cuseam_device_info *info) {
     size_t memory_size = 0;
     int major = 0, minor = 0;
     CUSEAM_TRY(CU(cu, device_name, info->name, sizeof info->name - 1, device));
@@ -40,7 +39,7 @@ static cuseam_status describe(const driver *cu, CUdevice device, cuseam_device_i
     info->memory_size = memory_size;
     info->compute_major = (uint32_t)major;
     info->compute_minor = (uint32_t)minor;
-    CUSEAM_TRY(vendor_arch(cu, device, info));
+    CUSEAM_TRY(driver_check(cu, vendor_arch(device, info), "reading the architecture"));
     describe_identity(cu, device, info);
     features_decide(cu, device, info);
     return CUSEAM_OK;
@@ -49,51 +48,7 @@ static cuseam_status describe(const driver *cu, CUdevice device, cuseam_device_i
 static cuseam_status device_describe(cuseam_backend *backend, uint32_t index, cuseam_device_info *info) {
     CUdevice device;
     CUSEAM_TRY(CU(&backend->cu, device_get, &device, (int)index));
-    return describe(&backend->cu, device, info);
-}
-
-static cuseam_status open_copies(gpu *device) {
-    RETURN_IN_CONTEXT(device, copies_open(device));
-}
-
-static cuseam_status device_close(gpu *device, bool forked) {
-    seam_outcome outcome = {0};
-    bool pushed = false;
-    if (!forked) {
-        /* If this fails, the driver refuses what follows, but the host's share is still released. */
-        const cuseam_status entered = scope_enter(device, &pushed);
-        seam_outcome_add(&outcome, entered);
-        pushed = pushed && entered == CUSEAM_OK;
-    }
-    seam_outcome_add(&outcome, scope_leave(device, pushed, copies_close(device, forked)));
-    if (!forked) seam_outcome_add(&outcome, CU(device->cu, context_release, device->device));
-    free(device);
-    return seam_outcome_end(&outcome);
-}
-
-static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **device) {
-    const driver *cu = &backend->cu;
-    gpu *made = calloc(1, sizeof *made);
-    if (!made) return SEAM_NO_MEMORY("a device");
-    made->cu = cu;
-    made->options = backend->options;
-    made->ordinal = (int)index;
-
-    cuseam_status status = CU(cu, device_get, &made->device, made->ordinal);
-    if (status == CUSEAM_OK) status = describe(cu, made->device, &made->info);
-    if (status == CUSEAM_OK) status = CU(cu, context_retain, &made->context, made->device);
-    if (status != CUSEAM_OK) {
-        free(made);
-        return status;
-    }
-
-    seam_outcome outcome = {0};
-    seam_outcome_add(&outcome, open_copies(made));
-    if (outcome.status == CUSEAM_OK)
-        *device = made;
-    else
-        (void)device_close(made, false);
-    return seam_outcome_end(&outcome);
+    return device_read_info(&backend->cu, device, info);
 }
 
 static cuseam_status free_memory(const gpu *device, int64_t *value) {
@@ -146,8 +101,6 @@ static cuseam_status device_sync(gpu *device) {
 
 void device_slots(cuseam_plugin_table *table) {
     table->device_describe = device_describe;
-    table->device_open = device_open;
-    table->device_close = device_close;
     table->device_attribute = device_attribute;
     table->device_sync = device_sync;
 }

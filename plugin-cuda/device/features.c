@@ -1,5 +1,5 @@
 /* What a device can do with its driver. The SDK that built the plugin has no say. */
-#include "slots.h"
+#include "device/slots.h"
 
 #define HAS(attribute) (device_number(cu, device, CU_DEVICE_ATTRIBUTE_##attribute) != 0)
 
@@ -21,7 +21,7 @@ static bool can_export(const driver *cu, CUdevice device) {
 /* Host-NUMA memory came with 12.2, but the attribute that tells of it only with 12.9. */
 static bool can_export_host(const driver *cu, CUdevice device) {
     int value = 0;
-    if (cu->version < 12020) return false;
+    if (cu->library.version < 12020) return false;
     if (cu->device_attribute(&value, (CUdevice_attribute)NEWER_ATTRIBUTE_HOST_NUMA_VMM, device) ==
         CUDA_SUCCESS)
         return value != 0;

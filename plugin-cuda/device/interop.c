@@ -1,5 +1,4 @@
-#include "slots.h"
-#include "vendor/vendor.h"
+#include "device/slots.h"
 
 #include <inttypes.h>
 
@@ -28,12 +27,12 @@ static cuseam_status context_pop(gpu *device) {
 
 static cuseam_status driver_function(gpu *device, const char *name, uint32_t version,
                                      cuseam_native_function *function) {
-    *function = vendor_find(device->cu, name, version);
+    *function = vendor_find(&device->cu->library, name, version);
     if (*function) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND,
                      "the driver, with API %u.%u, has no \"%.200s\" at version %" PRIu32
                      "; give the name without _v2, and the version of its PFN_ type",
-                     VERSION_PARTS(device->cu->version), name, version);
+                     VERSION_PARTS(device->cu->library.version), name, version);
 }
 
 static cuseam_status native_status(gpu *device, int32_t result, const char *call) {

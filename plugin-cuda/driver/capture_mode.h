@@ -1,10 +1,10 @@
 /* While any thread captures in the global mode, as PyTorch does, allocations, queries and waits on other
    threads fail and ruin that capture, unless those threads are in the relaxed mode. The copy engine's own
    calls of that kind have nothing to do with anyone's graph. */
-#ifndef COPY_CAPTURE_H
-#define COPY_CAPTURE_H
+#ifndef PLUGIN_DRIVER_CAPTURE_MODE_H
+#define PLUGIN_DRIVER_CAPTURE_MODE_H
 
-#include "driver.h"
+#include "driver/driver.h"
 
 typedef struct relaxed_capture {
     CUstreamCaptureMode previous;

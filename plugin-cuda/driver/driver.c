@@ -1,14 +1,8 @@
 /* Finds, loads and initialises the driver. */
-#include "driver.h"
+#include "driver/driver.h"
 
 #include "base/os/process.h"
 #include "base/text.h"
-#include "vendor/vendor.h"
-
-#define X(member, name, version, need, parameters)                                                           \
-    const char driver_name_##member[] = VENDOR_FUNCTION_PREFIX #name;
-DRIVER_FUNCTIONS(X)
-#undef X
 
 enum { OPTIONAL_FUNCTION, REQUIRED_FUNCTION };
 
@@ -27,7 +21,8 @@ static const struct {
 static const char *resolve(driver *cu) {
     const char *missing = NULL;
     for (size_t i = 0; i < SEAM_LENGTH(functions); i++) {
-        const cuseam_native_function function = vendor_resolve(cu, functions[i].name, functions[i].version);
+        const cuseam_native_function function =
+            vendor_resolve(&cu->library, functions[i].name, functions[i].version);
         memcpy((char *)cu + functions[i].offset, &function, sizeof function);
         if (!function && functions[i].need == REQUIRED_FUNCTION) missing = functions[i].name;
     }
@@ -49,8 +44,8 @@ static cuseam_status examine(driver *cu, seam_library *library) {
     if (status == CUSEAM_OK)
         status = get_version ? driver_check(cu, get_version(&version), name) : not_a_driver(cu, name);
     if (status == CUSEAM_OK) {
-        cu->library = library;
-        cu->version = vendor_version(version);
+        cu->library.file = library;
+        cu->library.version = vendor_version(version);
     } else if (!get_version || status == CUSEAM_ERROR_DRIVER_STUB) {
         seam_library_close(library);
     }
@@ -99,11 +94,11 @@ static cuseam_status find_library(driver *cu) {
 }
 
 static cuseam_status apply_cap(driver *cu, uint32_t cap) {
-    const bool capped = cap && cap < cu->version;
-    if (capped) cu->version = cap;
-    if (cu->version >= VENDOR_OLDEST_DRIVER) return CUSEAM_OK;
+    const bool capped = cap && cap < cu->library.version;
+    if (capped) cu->library.version = cap;
+    if (cu->library.version >= VENDOR_OLDEST_DRIVER) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_DRIVER_TOO_OLD, "%s %s API %u.%u, but cuseam needs %u.%u or later; %s",
-                     cu->path, capped ? "is capped at" : "has", VERSION_PARTS(cu->version),
+                     cu->path, capped ? "is capped at" : "has", VERSION_PARTS(cu->library.version),
                      VERSION_PARTS(VENDOR_OLDEST_DRIVER),
                      capped ? "raise max_driver_version" : "update the " VENDOR_DRIVER_TITLE);
 }
@@ -113,8 +108,8 @@ cuseam_status driver_load(driver *cu, uint32_t cap) {
     CUSEAM_TRY(find_library(cu));
     CUSEAM_TRY(apply_cap(cu, cap));
 
-    CUresult (*init)(unsigned) = (CUresult(*)(unsigned))seam_library_function(cu->library, init_name);
-    const char *missing = init ? vendor_connect(cu) : init_name;
+    CUresult (*init)(unsigned) = (CUresult(*)(unsigned))seam_library_function(cu->library.file, init_name);
+    const char *missing = init ? vendor_connect(&cu->library) : init_name;
     if (missing) return not_a_driver(cu, missing);
 
     /* A driver that fails to start may refuse lookups too, and its own result says more. */

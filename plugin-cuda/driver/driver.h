@@ -1,21 +1,15 @@
 /* The driver: its function table, its loading, and its results as statuses. */
-#ifndef DRIVER_H
-#define DRIVER_H
+#ifndef PLUGIN_DRIVER_DRIVER_H
+#define PLUGIN_DRIVER_DRIVER_H
 
-#include "base/message.h"
-#include "base/os/library.h"
-#include "driver_functions.h"
-
-#include VENDOR_HEADER
+#include "vendor/vendor.h"
 
 typedef struct driver {
 #define X(member, name, version, need, parameters) CUresult(*member) parameters;
     DRIVER_FUNCTIONS(X)
 #undef X
-    cuseam_native_function lookup; /* the vendor's own, if it has one */
-    seam_library *library;         /* never unloaded */
+    vendor_library library;
     char *path;
-    uint32_t version; /* after the instance's cap */
 } driver;
 
 /* Loads and initialises it. `cap` may be 0. The caller frees `path`, also after a failure. */
@@ -23,11 +17,6 @@ cuseam_status driver_load(driver *cu, uint32_t cap);
 
 /* Sets the message for a failed call and returns its status. `call` is the function's name. */
 cuseam_status driver_failed(const driver *cu, CUresult result, const char *call);
-
-/* Each function's name, as driver_name_MEMBER. */
-#define X(member, name, version, need, parameters) extern const char driver_name_##member[];
-DRIVER_FUNCTIONS(X)
-#undef X
 
 static inline cuseam_status driver_check(const driver *cu, CUresult result, const char *call) {
     return result == CUDA_SUCCESS ? CUSEAM_OK : driver_failed(cu, result, call);

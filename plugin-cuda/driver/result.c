@@ -1,5 +1,5 @@
 /* The driver's results as statuses and messages. */
-#include "driver.h"
+#include "driver/driver.h"
 
 typedef struct meaning {
     int result;

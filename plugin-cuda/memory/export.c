@@ -1,7 +1,7 @@
 /* Exportable and imported memory: a physical block, mapped into a reserved range. */
 #include "base/os/export_access.h"
 #include "base/os/process.h"
-#include "memory.h"
+#include "memory/memory.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* What the driver knows of an address that another library or another device allocated. */
-#include "memory.h"
+#include "memory/memory.h"
 
 typedef struct pointer_facts {
     unsigned type, managed, access;

@@ -1,5 +1,5 @@
 /* Hints about managed memory: by location from 12.2, and by device number before. */
-#include "memory.h"
+#include "memory/memory.h"
 
 _Static_assert((int)CUSEAM_ADVICE_SET_READ_MOSTLY == (int)CU_MEM_ADVISE_SET_READ_MOSTLY &&
                    (int)CUSEAM_ADVICE_SET_PREFERRED_LOCATION == (int)CU_MEM_ADVISE_SET_PREFERRED_LOCATION &&

@@ -1,6 +1,6 @@
-#include "memory.h"
+#include "memory/memory.h"
 
-#include "slots.h"
+#include "device/slots.h"
 
 CUmemLocation memory_location(const gpu *device, cuseam_location location) {
     if (location == CUSEAM_LOCATION_DEVICE)

@@ -1,8 +1,8 @@
 /* What memory.c takes from the other files of its topic. All run with the device's context current. */
-#ifndef PLUGIN_MEMORY_H
-#define PLUGIN_MEMORY_H
+#ifndef PLUGIN_MEMORY_MEMORY_H
+#define PLUGIN_MEMORY_MEMORY_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* The driver's name for a location. The host is its NUMA node nearest to the device. */
 CUmemLocation memory_location(const gpu *device, cuseam_location location);

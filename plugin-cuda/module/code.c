@@ -1,5 +1,5 @@
 /* Tells the formats apart, and reads the containers. */
-#include "code/formats.h"
+#include "module/formats.h"
 
 code_kernel *code_add_kernel(code_summary *summary, const void *name, size_t length) {
     const size_t count = summary->kernel_count;

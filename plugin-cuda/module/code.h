@@ -1,6 +1,6 @@
 /* Reads compiled code: a cubin, a fatbin or PTX. It needs no SDK and trusts no byte. */
-#ifndef CODE_H
-#define CODE_H
+#ifndef PLUGIN_MODULE_CODE_H
+#define PLUGIN_MODULE_CODE_H
 
 #include <cuseam/status.h>
 

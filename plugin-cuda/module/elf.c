@@ -1,5 +1,5 @@
 /* Cubins, and other vendors' 64-bit ELF code objects. Windows has no elf.h, so offsets are spelled out. */
-#include "code/formats.h"
+#include "module/formats.h"
 
 enum { HEADER_SIZE = 64, SECTION_SIZE = 64, SEGMENT_SIZE = 56, SYMBOL_SIZE = 24 };
 enum { MACHINE_CUDA = 190, MACHINE_AMD = 224, INDEX_IS_ELSEWHERE = 0xFFFF };

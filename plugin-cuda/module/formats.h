@@ -1,9 +1,9 @@
 /* What the readers of the three formats share. */
-#ifndef CODE_FORMATS_H
-#define CODE_FORMATS_H
+#ifndef PLUGIN_MODULE_FORMATS_H
+#define PLUGIN_MODULE_FORMATS_H
 
 #include "base/message.h"
-#include "code/code.h"
+#include "module/code.h"
 
 typedef struct code_bytes {
     const unsigned char *data;

@@ -1,6 +1,6 @@
 /* Modules, and what is known of their kernels. A module's state is its code_summary. */
-#include "code/code.h"
-#include "slots.h"
+#include "device/slots.h"
+#include "module/code.h"
 
 enum { MOST_KERNELS_LISTED = 40 };
 
@@ -13,8 +13,8 @@ static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmo
     SEAM_SET_POINTER(*module, loaded);
     if (status != CUSEAM_ERROR_INVALID_CODE) return status;
     return SEAM_FAIL(status, "the code does not load on %s (%s, driver API %u.%u): %s%s%s", device->info.name,
-                     device->info.arch, VERSION_PARTS(device->cu->version), seam_message(), *log ? "\n" : "",
-                     log);
+                     device->info.arch, VERSION_PARTS(device->cu->library.version), seam_message(),
+                     *log ? "\n" : "", log);
 }
 
 static cuseam_status load_in_context(const gpu *device, const void *image, OpaqueCUmodule *module) {

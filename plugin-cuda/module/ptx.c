@@ -1,6 +1,6 @@
 /* PTX, read only as far as its kernels' declarations and its braces. The driver parses the rest. */
 #include "base/text.h"
-#include "code/formats.h"
+#include "module/formats.h"
 
 typedef struct reader {
     const char *at, *end;

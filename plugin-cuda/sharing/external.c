@@ -1,5 +1,5 @@
 /* External memory and the buffers in it. */
-#include "sharing.h"
+#include "sharing/sharing.h"
 
 #include "base/os/handle_loan.h"
 

@@ -1,5 +1,5 @@
 /* Images in external memory: their levels, surfaces, textures and copies. */
-#include "sharing.h"
+#include "sharing/sharing.h"
 
 static CUarray_format array_format(cuseam_format format) {
     switch (format) {

@@ -1,5 +1,5 @@
 /* Semaphores that a graphics API made. */
-#include "sharing.h"
+#include "sharing/sharing.h"
 
 #include "base/os/handle_loan.h"
 

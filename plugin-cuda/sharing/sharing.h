@@ -1,8 +1,8 @@
 /* The slots for what a graphics API made: external memory, images and semaphores. */
-#ifndef SHARING_H
-#define SHARING_H
+#ifndef PLUGIN_SHARING_SHARING_H
+#define PLUGIN_SHARING_SHARING_H
 
-#include "backend.h"
+#include "device/backend.h"
 
 /* Fills in `external_memory_import` to `semaphore_signal_async`. */
 void sharing_slots(cuseam_plugin_table *table);

@@ -1,5 +1,5 @@
-#include "capture_gate.h"
-#include "slots.h"
+#include "device/capture_gate.h"
+#include "device/slots.h"
 
 /* Relaxed, so that any thread may end the capture and no other thread's calls are refused meanwhile. */
 static cuseam_status begin(gpu *device, OpaqueCUstream stream) {

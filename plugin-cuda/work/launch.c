@@ -1,4 +1,4 @@
-#include "slots.h"
+#include "device/slots.h"
 
 static cuseam_status launch(gpu *device, OpaqueCUfunction function, const cuseam_launch_config *config,
                             OpaqueCUstream stream, const void *const *arguments) {

@@ -1,5 +1,5 @@
 /* Launches that need attributes: cooperative ones and clusters. */
-#include "slots.h"
+#include "device/slots.h"
 
 enum { PORTABLE_CLUSTER_BLOCKS = 8 };
 

@@ -1,4 +1,4 @@
-#include "slots.h"
+#include "device/slots.h"
 
 static cuseam_status create(const gpu *device, int priority, OpaqueCUstream *stream) {
     CUstream made = NULL;

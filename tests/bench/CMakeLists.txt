@@ -4,10 +4,9 @@ endif()
 
 add_library(cuseam-bench-harness STATIC EXCLUDE_FROM_ALL bench.c)
 cuseam_configure_target(cuseam-bench-harness)
-cuseam_add_base(cuseam-bench-harness)
-target_include_directories(cuseam-bench-harness PUBLIC . "${PROJECT_SOURCE_DIR}/core")
+target_include_directories(cuseam-bench-harness PUBLIC .)
 target_include_directories(cuseam-bench-harness SYSTEM PUBLIC "${CUSEAM_CUDA_INCLUDE_DIR}")
-target_link_libraries(cuseam-bench-harness PUBLIC cuseam::cuseam)
+target_link_libraries(cuseam-bench-harness PUBLIC cuseam::cuseam cuseam-base)
 
 # Everything that run.sh runs, with the peers that need nvcc and are too slow for the default target.
 add_custom_target(benchmarks)

@@ -14,7 +14,7 @@ else()
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c kernels/*.c os/${os}.c)
 add_library(cuseam-fake-objects OBJECT ${sources})
-cuseam_add_base(cuseam-fake-objects)
+target_link_libraries(cuseam-fake-objects PUBLIC cuseam-base)
 
 function(cuseam_configure_fake target)
   cuseam_configure_target(${target})

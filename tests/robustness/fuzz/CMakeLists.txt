@@ -16,7 +16,9 @@ endif()
 set(cuseam_fuzz_checks address,undefined -fno-sanitize-recover=all)
 add_library(cuseam-fuzz-base OBJECT)
 cuseam_configure_target(cuseam-fuzz-base)
-cuseam_add_base(cuseam-fuzz-base)
+# The fuzzers need a base that is instrumented.
+get_target_property(base_sources cuseam-base SOURCES)
+target_sources(cuseam-fuzz-base PRIVATE ${base_sources})
 target_include_directories(cuseam-fuzz-base PUBLIC
   "${PROJECT_SOURCE_DIR}/include-public" "${PROJECT_SOURCE_DIR}/core" "${PROJECT_SOURCE_DIR}/plugin-cuda")
 target_compile_options(cuseam-fuzz-base PUBLIC -UNDEBUG -fsanitize=fuzzer-no-link,${cuseam_fuzz_checks})

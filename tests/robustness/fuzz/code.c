@@ -1,5 +1,5 @@
 /* Cubins, fatbins and PTX. */
-#include "code/code.h"
+#include "module/code.h"
 
 #include <assert.h>
 #include <string.h>

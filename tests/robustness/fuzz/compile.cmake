@@ -1,7 +1,7 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(seeds "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/compile_seeds.py")
 cuseam_add_fuzzer(code
-  SOURCES plugin-cuda/code/code.c plugin-cuda/code/elf.c plugin-cuda/code/ptx.c SEEDS ${seeds} code)
+  SOURCES plugin-cuda/module/code.c plugin-cuda/module/elf.c plugin-cuda/module/ptx.c SEEDS ${seeds} code)
 cuseam_add_fuzzer(source SOURCES plugin-cuda/compile/decode.c plugin-cuda/compile/scan.c SEEDS ${seeds} source)
 if(TARGET cuseam-xxhash)
   cuseam_add_fuzzer(cache_entry

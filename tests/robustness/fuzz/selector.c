@@ -1,5 +1,5 @@
 /* Any text is either refused with a message, or selects what its plain spelling selects. */
-#include "selector.h"
+#include "loader/selector.h"
 
 #include "base/message.h"
 

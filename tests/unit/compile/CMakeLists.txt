@@ -11,7 +11,7 @@ endforeach()
 # With whichever compiler this machine has. The parsers are also tested alone.
 set(plugin "${PROJECT_SOURCE_DIR}/plugin-cuda")
 cuseam_add_suite(compile fixture.c cache.c code.c decode.c entry.c sources.c
-  "${plugin}/code/code.c" "${plugin}/code/elf.c" "${plugin}/code/ptx.c"
+  "${plugin}/module/code.c" "${plugin}/module/elf.c" "${plugin}/module/ptx.c"
   "${plugin}/compile/decode.c" "${plugin}/compile/entry.c" "${plugin}/compile/hash.c")
 target_include_directories(test-compile PRIVATE "${plugin}")
 target_link_libraries(test-compile PRIVATE cuseam-xxhash)

@@ -1,4 +1,4 @@
-#include "code/code.h"
+#include "module/code.h"
 
 #include "fixture.h"
 

@@ -1,7 +1,7 @@
 /* Each optional driver function is hidden in turn. Only its own features may change. */
 #include "each_feature.h"
 
-#include "driver_functions.h"
+#include "vendor/driver_functions.h"
 
 #include <criterion/parameterized.h>
 
