@@ -27,16 +27,12 @@ Test(beside_captures, a_captured_event_cannot_be_waited_for_until_it_is_recorded
 }
 
 Test(beside_captures, allocations_loads_and_waits_spare_another_librarys_global_capture) {
-    enum { GLOBAL_MODE = 0 };
     test_require(CUSEAM_FEATURE_GRAPHS);
-    const OpaqueCUstream theirs = test_new_stream(), ours = test_new_stream();
+    const OpaqueCUstream ours = test_new_stream();
     const OpaqueCUevent event = test_new_event(0);
     OpaqueCUdeviceptr memory;
-    void *graph;
     bool done;
-    (void)test_driver_function("cuStreamBeginCapture", 10010);
-    OK(cuseam_context_push(device));
-    TEST_DRIVER("cuStreamBeginCapture", 10010, (OpaqueCUstream, int), theirs, GLOBAL_MODE);
+    const OpaqueCUstream theirs = test_global_capture_begin();
 
     OK(cuseam_alloc(device, 4, &memory));
     OK(cuseam_alloc_pinned(device, 4, &memory, NULL));
@@ -47,7 +43,5 @@ Test(beside_captures, allocations_loads_and_waits_spare_another_librarys_global_
     OK(cuseam_stream_query(device, ours, &done));
     OK(cuseam_stream_sync(device, ours));
 
-    TEST_DRIVER("cuStreamEndCapture", 10000, (OpaqueCUstream, void **), theirs, &graph);
-    TEST_DRIVER("cuGraphDestroy", 10000, (void *), graph);
-    OK(cuseam_context_pop(device));
+    test_global_capture_end(theirs);
 }

@@ -5,12 +5,12 @@ TestSuite(channel, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOU
 static const cuseam_message empty = {.struct_size = sizeof empty};
 
 Test(channel, carries_tags_of_every_size_in_order) {
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     cuseam_message message = empty;
     for (uint32_t size = 0; size <= CUSEAM_MAX_TAG_SIZE; size++) {
         memset(message.tag, (int)size | 1, sizeof message.tag);
         message.tag_size = size;
-        const cuseam_message received = pass_over(pair, message);
+        const cuseam_message received = send_and_receive(pair, message);
         cr_assert(received.tag_size == size && memcmp(received.tag, message.tag, size) == 0);
         cr_assert(size == CUSEAM_MAX_TAG_SIZE || received.tag[size] == 0, "bytes past the tag were sent");
         cr_assert(CUSEAM_IS_NULL(received.memory) && received.memory_size == 0 && !received.timeline);
@@ -21,10 +21,10 @@ Test(channel, carries_tags_of_every_size_in_order) {
 
 Test(channel, shares_memory_that_outlives_the_senders_and_the_channel) {
     test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     OpaqueCUdeviceptr memory;
     OK(cuseam_alloc_exportable(device, 1000, CUSEAM_LOCATION_DEVICE, &memory));
-    const cuseam_message received = pass_over(pair, (cuseam_message){.memory = memory});
+    const cuseam_message received = send_and_receive(pair, (cuseam_message){.memory = memory});
     cr_assert(received.memory_size == 1000);
     OK(cuseam_channel_destroy(device, pair.near_end));
     OK(cuseam_channel_destroy(device, pair.far_end));
@@ -38,70 +38,73 @@ Test(channel, shares_memory_that_outlives_the_senders_and_the_channel) {
 }
 
 Test(channel, refuses_memory_that_is_not_exportable_and_sends_nothing) {
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     cuseam_message message = empty;
     OK(cuseam_alloc(device, 256, &message.memory));
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "cuseam_alloc_exportable",
           cuseam_channel_send(device, pair.near_end, &message, 0));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "no message", cuseam_channel_receive(device, pair.far_end, MOMENT, &message));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "no message",
+          cuseam_channel_receive(device, pair.far_end, SHORT_WAIT, &message));
     cr_assert(CUSEAM_IS_NULL(message.memory));
 }
 
 Test(channel, delivers_what_was_sent_before_a_close_and_then_reports_the_loss) {
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     cuseam_message message = {.struct_size = sizeof message, .tag_size = 1, .tag = {7}};
     OK(cuseam_channel_send(device, pair.far_end, &empty, 0)); /* which the other end never reads */
     OK(cuseam_channel_send(device, pair.near_end, &message, 0));
     OK(cuseam_channel_destroy(device, pair.near_end));
-    OK(cuseam_channel_receive(device, pair.far_end, PATIENCE, &message));
+    OK(cuseam_channel_receive(device, pair.far_end, LONG_WAIT, &message));
     cr_assert(message.tag[0] == 7);
-    FAILS(CUSEAM_ERROR_PEER_LOST, "closed", cuseam_channel_receive(device, pair.far_end, PATIENCE, &message));
-    FAILS(CUSEAM_ERROR_PEER_LOST, "closed", cuseam_channel_send(device, pair.far_end, &empty, PATIENCE));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "closed",
+          cuseam_channel_receive(device, pair.far_end, LONG_WAIT, &message));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "closed", cuseam_channel_send(device, pair.far_end, &empty, LONG_WAIT));
 }
 
 Test(channel, a_send_that_times_out_loses_neither_a_message_nor_its_timeline) {
     test_require(CUSEAM_FEATURE_TIMELINES);
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     cuseam_message message = empty, received = empty;
     int queued = 0;
     while (cuseam_channel_send(device, pair.near_end, &empty, 0) == CUSEAM_OK) queued++;
     OK(cuseam_timeline_create(device, &message.timeline));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "full", cuseam_channel_send(device, pair.near_end, &message, MOMENT));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, message.timeline, 1, 5 * MOMENT));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "full", cuseam_channel_send(device, pair.near_end, &message, SHORT_WAIT));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, message.timeline, 1, 5 * SHORT_WAIT));
     while (cuseam_channel_receive(device, pair.far_end, 0, &received) == CUSEAM_OK) queued--;
     cr_assert(queued == 0);
-    cr_assert(pass_over(pair, message).timeline != NULL);
+    cr_assert(send_and_receive(pair, message).timeline != NULL);
 }
 
 Test(channel, a_timeline_that_is_never_received_is_lost) {
     test_require(CUSEAM_FEATURE_TIMELINES);
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     cuseam_message message = empty;
     OK(cuseam_timeline_create(device, &message.timeline));
     OK(cuseam_channel_send(device, pair.near_end, &message, 0));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, message.timeline, 1, 5 * MOMENT));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, message.timeline, 1, 5 * SHORT_WAIT));
     OK(cuseam_channel_destroy(device, pair.far_end));
-    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, message.timeline, 1, PATIENCE));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, message.timeline, 1, LONG_WAIT));
 }
 
 Test(channel, accept_and_connect_time_out) {
     cuseam_listener *listener;
     cuseam_channel *channel;
-    OK(cuseam_listener_create(device, own_address(), &listener));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "no process", cuseam_listener_accept(device, listener, MOMENT, &channel));
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "no process", cuseam_listener_accept(device, listener, SHORT_WAIT, &channel));
     OK(cuseam_listener_destroy(device, listener));
-    FAILS(CUSEAM_ERROR_TIMEOUT, own_address(),
-          cuseam_channel_connect(device, own_address(), MOMENT, &channel));
+    FAILS(CUSEAM_ERROR_TIMEOUT, test_socket_address(),
+          cuseam_channel_connect(device, test_socket_address(), SHORT_WAIT, &channel));
     cr_assert(channel == NULL);
 }
 
 Test(channel, a_live_listener_keeps_its_address_and_is_not_disturbed) {
     cuseam_listener *first, *second;
     cuseam_channel *channel;
-    OK(cuseam_listener_create(device, own_address(), &first));
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "in use", cuseam_listener_create(device, own_address(), &second));
+    OK(cuseam_listener_create(device, test_socket_address(), &first));
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "in use",
+          cuseam_listener_create(device, test_socket_address(), &second));
     FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_listener_accept(device, first, 0, &channel));
-    OK(cuseam_channel_connect(device, own_address(), 0, &channel));
+    OK(cuseam_channel_connect(device, test_socket_address(), 0, &channel));
 }
 
 Test(channel, refuses_empty_and_overlong_addresses) {
@@ -116,7 +119,7 @@ Test(channel, refuses_empty_and_overlong_addresses) {
 }
 
 Test(channel, refuses_a_destroyed_channel_and_a_struct_that_is_too_small) {
-    const channel_pair pair = connect_pair();
+    const channel_pair pair = connect_to_self();
     cuseam_message message = {.struct_size = 8};
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "struct_size",
           cuseam_channel_send(device, pair.far_end, &message, 0));

@@ -1,4 +1,5 @@
 /* Uploads, downloads, copies, fills and batches. */
+#include "concurrency.h"
 #include "work.h"
 
 TestSuite(copies, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
@@ -45,11 +46,11 @@ Test(copies, use_pinned_memory_in_stream_order) {
     OK(cuseam_alloc_pinned(device, 8, &pinned, &host));
     uint32_t *words = host;
     words[0] = words[1] = 1;
-    test_gate_close(stream);
+    test_block_stream(stream);
     OK(cuseam_upload(device, memory, &words[0], 4, stream));
     OK(cuseam_download(device, &words[1], memory, 4, stream));
     words[0] = 2;
-    test_gate_open();
+    test_unblock_stream();
     OK(cuseam_stream_sync(device, stream));
     cr_assert_eq(words[1], 2);
 }
@@ -145,24 +146,4 @@ Test(copies, in_a_captured_batch_move_the_data_at_each_replay) {
         OK(cuseam_stream_sync(device, stream));
         cr_assert(test_pattern_is_at(to, WHOLE, seed) && test_pattern_is_at(few, UINT64_C(2) * PIECE, seed));
     }
-}
-
-Test(copies, in_a_batch_name_a_bad_range_and_copy_nothing) {
-    const OpaqueCUstream stream = test_new_stream();
-    const OpaqueCUdeviceptr from = test_alloc(400), to = test_alloc(400);
-    test_pattern_upload(from, 400, 1);
-    test_pattern_upload(to, 400, 2);
-    cuseam_copy_range ranges[100];
-    for (int64_t i = 0; i < 100; i++)
-        ranges[i] = (cuseam_copy_range){cuseam_ptr_add(to, 4 * i), cuseam_ptr_add(from, 4 * i), 4};
-
-    ranges[99].size = 5;
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "index 99", cuseam_copy_batch(device, ranges, 100, stream));
-    ranges[57].src = (OpaqueCUdeviceptr){{0}};
-    FAILS(CUSEAM_ERROR_INVALID_HANDLE, "index 57", cuseam_copy_batch(device, ranges, 100, stream));
-    ranges[3].src = ranges[3].dst;
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "index 3", cuseam_copy_batch(device, ranges, 100, stream));
-    FAILS(CUSEAM_ERROR_LIMIT, "split", cuseam_copy_batch(device, ranges, CUSEAM_MAX_BATCH_COUNT + 1, stream));
-    OK(cuseam_stream_sync(device, stream));
-    cr_assert(test_pattern_is_at(to, 400, 2));
 }

@@ -78,17 +78,13 @@ Test(device, survives_the_end_of_another_instance) {
     cr_assert(test_pattern_is_at(ours, 4096, 2));
 }
 
-static void count_call(cuseam_status status, void *user) {
-    *(atomic_int *)user += status == CUSEAM_OK;
-}
-
 Test(device, closes_after_its_queued_work_and_opens_again) {
     test_require(CUSEAM_FEATURE_HOST_FUNCTIONS);
     static atomic_int calls;
     const OpaqueCUstream stream = test_new_stream();
     OK(cuseam_fill(device, test_alloc(1 << 20), 1, 1, 1 << 20, stream));
     OK(cuseam_event_record(device, test_new_event(0), stream));
-    OK(cuseam_stream_call(device, count_call, &calls, stream));
+    OK(cuseam_stream_call(device, test_count_call, &calls, stream));
     OK(cuseam_device_close(device));
     cr_assert_eq(calls, 1);
 

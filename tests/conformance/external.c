@@ -1,6 +1,6 @@
 /* External memory and images. cuseam's own exportable memory stands in for a graphics API's. */
 #include "open_handles.h"
-#include "support.h"
+#include "work.h"
 
 enum { SIZE = 4 << 20, SIDE = 64 };
 
@@ -56,10 +56,9 @@ static void *pinned(uint64_t size, OpaqueCUdeviceptr *pointer) {
 TestSuite(external, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 Test(external, import_is_unsupported_exactly_where_the_feature_is_absent) {
-    cuseam_support support;
     OpaqueCUexternalMemory memory;
     export_memory();
-    OK(cuseam_device_feature(device, CUSEAM_FEATURE_EXTERNAL_MEMORY, &support));
+    const cuseam_support support = test_support(CUSEAM_FEATURE_EXTERNAL_MEMORY);
     cr_assert_eq(cuseam_external_memory_import(device, &desc, &memory),
                  support == CUSEAM_SUPPORT_ABSENT ? CUSEAM_ERROR_UNSUPPORTED : CUSEAM_OK);
     cr_assert(cuseam_os_handle_close(&exported.handle), "the handle stays the caller's");
@@ -281,12 +280,7 @@ Test(external, a_kernel_reads_a_texture_and_writes_a_surface) {
         "}\n";
     const OpaqueCUexternalMemory memory = import(CUSEAM_FEATURE_EXTERNAL_IMAGES);
     const cuseam_source source = {.struct_size = sizeof source, .text = text};
-    OpaqueCUmodule module;
-    OpaqueCUfunction mirror;
-    const cuseam_status compiled = cuseam_module_compile(device, &source, &module);
-    if (compiled == CUSEAM_ERROR_NO_COMPILER) cr_skip_test("%s", cuseam_last_error());
-    OK(compiled);
-    OK(cuseam_module_function(device, module, "mirror_texture", &mirror));
+    const OpaqueCUfunction mirror = test_function(test_compile(&source), "mirror_texture");
 
     OpaqueCUmipmappedArray from, to;
     OpaqueCUsurfObject surface;

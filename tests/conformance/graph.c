@@ -1,4 +1,5 @@
 /* Capture and replay. */
+#include "concurrency.h"
 #include "work.h"
 
 static OpaqueCUstream stream;

@@ -1,4 +1,5 @@
 /* Checked launches. */
+#include "concurrency.h"
 #include "work.h"
 
 static OpaqueCUmodule module;
@@ -42,13 +43,11 @@ Test(launches, copy_arguments_of_any_size_and_do_not_block_behind_a_held_stream)
     struct {
         uint64_t a, b, c;
     } three = {1, UINT64_MAX, 3};
-    test_gate_close(stream);
+    test_block_stream(stream);
     OK(CUSEAM_LAUNCH(device, mixed, cuseam_grid_1d(1, 1), stream, out, tiny, small, real, three));
     memset(&three, 0, sizeof three);
-    bool done;
-    OK(cuseam_stream_query(device, stream, &done));
-    cr_assert(!done, "the first launch waited for the stream");
-    test_gate_open();
+    cr_assert(!test_stream_is_done(stream), "the first launch waited for the stream");
+    test_unblock_stream();
 
     const uint64_t expected[] = {201, 60001, 0x4004000000000000, 1, UINT64_MAX, 3};
     uint64_t stored[6];

@@ -67,10 +67,7 @@ Test(modules, load_from_source_a_binary_a_cubin_and_a_fatbin) {
     if (test_device_info().vendor != CUSEAM_VENDOR_CUDA && test_fake())
         cr_skip_test("the fake driver reads only NVIDIA's machine code");
     OpaqueCUmodule module;
-    const cuseam_status status = cuseam_module_compile(device, &source, &module);
-    if (status == CUSEAM_ERROR_NO_COMPILER) cr_skip_test("%s", cuseam_last_error());
-    OK(status);
-    check_module(module);
+    check_module(test_compile(&source));
 
     const cuseam_target target = {sizeof target, CUSEAM_CODE_MACHINE, .device = device};
     cuseam_binary *binary;

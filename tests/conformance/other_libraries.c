@@ -1,4 +1,5 @@
 /* Living beside another library that uses the driver: its contexts, pointers and handles. */
+#include "concurrency.h"
 #include "work.h"
 
 TestSuite(other_libraries, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
@@ -55,9 +56,9 @@ Test(other_libraries, find_their_context_as_they_left_it) {
     TEST_DRIVER("cuCtxDestroy", 4000, (OpaqueCUcontext), theirs);
 }
 
-/* The neighbour shares the primary context, as the CUDA runtime does. */
-static void become_neighbour(void) {
-    test_driver_function("cuCtxGetCurrent", 4000);
+/* The other library shares the primary context, as the CUDA runtime does. */
+static void enter_primary_context(void) {
+    test_require_cuda();
     OK(cuseam_context_push(device));
 }
 
@@ -82,7 +83,7 @@ static void check_their_memory(uint64_t address, int64_t size) {
 
 Test(other_libraries, lend_device_pinned_managed_and_pool_memory_with_no_call) {
     enum { SIZE = 6400 };
-    become_neighbour();
+    enter_primary_context();
     uint64_t address;
     TEST_DRIVER("cuMemAlloc", 3020, (uint64_t *, size_t), &address, SIZE);
     check_their_memory(address, SIZE);
@@ -111,7 +112,7 @@ Test(other_libraries, lend_device_pinned_managed_and_pool_memory_with_no_call) {
 /* As in PyTorch's expandable segments: one reservation, of which only the front is mapped. */
 Test(other_libraries, lend_mappings_that_lie_side_by_side_as_one_range) {
     test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
-    become_neighbour();
+    enter_primary_context();
     enum { PINNED = 1, ON_DEVICE = 1, READ_WRITE = 3 };
     int ordinal;
     uint64_t unit, base, block;
@@ -137,7 +138,7 @@ Test(other_libraries, lend_mappings_that_lie_side_by_side_as_one_range) {
 }
 
 Test(other_libraries, lend_streams_events_and_kernels_and_keep_them) {
-    become_neighbour();
+    enter_primary_context();
     OpaqueCUstream stream;
     OpaqueCUevent event;
     OpaqueCUmodule module;
@@ -186,7 +187,7 @@ Test(other_libraries, cannot_lend_a_stream_of_another_context) {
     OpaqueCUdevice native;
     OpaqueCUcontext theirs;
     OpaqueCUstream stream;
-    test_driver_function("cuCtxCreate", 3020);
+    test_require_cuda();
     OK(cuseam_native_device(device, CUSEAM_VENDOR_CUDA, &native, NULL));
     TEST_DRIVER("cuCtxCreate", 3020, (OpaqueCUcontext *, unsigned, OpaqueCUdevice), &theirs, 0, native);
     TEST_DRIVER("cuStreamCreate", 2000, (OpaqueCUstream *, unsigned), &stream, 0);
@@ -195,10 +196,10 @@ Test(other_libraries, cannot_lend_a_stream_of_another_context) {
     TEST_DRIVER("cuCtxDestroy", 4000, (OpaqueCUcontext), theirs);
 }
 
-/* The neighbour captures in the strictest mode, in which an allocation or a wait anywhere ruins it. */
+/* The other library captures in the strictest mode, in which an allocation or a wait anywhere ruins it. */
 Test(other_libraries, capture_a_lent_stream_with_our_work_in_it) {
     test_require(CUSEAM_FEATURE_GRAPHS);
-    become_neighbour();
+    enter_primary_context();
     enum { NON_BLOCKING = 1, GLOBAL_MODE = 0 };
     const OpaqueCUdeviceptr from = test_alloc(400), to = test_alloc(400);
     cuseam_copy_range ranges[100];

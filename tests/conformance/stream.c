@@ -1,21 +1,10 @@
 /* Streams, host functions and events. */
+#include "concurrency.h"
 #include "work.h"
 
 #include "base/os/thread.h"
 
 TestSuite(streams, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
-
-static bool is_done(OpaqueCUstream stream) {
-    bool done;
-    OK(cuseam_stream_query(device, stream, &done));
-    return done;
-}
-
-static bool is_reached(OpaqueCUevent event) {
-    bool done;
-    OK(cuseam_event_query(device, event, &done));
-    return done;
-}
 
 Test(streams, are_not_held_up_by_each_other) {
     const OpaqueCUstream held = test_new_stream();
@@ -27,30 +16,30 @@ Test(streams, are_not_held_up_by_each_other) {
                             &streams[2]));
     test_write_word(memory, 1, held);
     OK(cuseam_stream_sync(device, held));
-    cr_assert(is_done(held));
+    cr_assert(test_stream_is_done(held));
 
-    test_gate_close(held);
+    test_block_stream(held);
     test_write_word(memory, 2, held);
     for (uint32_t i = 0; i < 3; i++) {
         test_write_word(other, i, streams[i]);
         cr_assert_eq(test_read_word(other, streams[i]), i);
     }
-    cr_assert(!is_done(held) && test_read_word(memory, streams[1]) == 1);
-    test_gate_open();
+    cr_assert(!test_stream_is_done(held) && test_read_word(memory, streams[1]) == 1);
+    test_unblock_stream();
     OK(cuseam_device_sync(device));
-    cr_assert(is_done(held) && test_read_word(memory, streams[1]) == 2);
+    cr_assert(test_stream_is_done(held) && test_read_word(memory, streams[1]) == 2);
 }
 
 Test(streams, finish_their_work_after_they_are_destroyed) {
     const OpaqueCUstream stream = test_new_stream();
     const OpaqueCUdeviceptr memory = test_alloc(4);
     const OpaqueCUevent event = test_new_event(0);
-    test_gate_close(stream);
+    test_block_stream(stream);
     test_write_word(memory, 9, stream);
     OK(cuseam_event_record(device, event, stream));
     OK(cuseam_stream_destroy(device, stream));
-    cr_assert(!is_reached(event), "destroying the stream waited for it");
-    test_gate_open();
+    cr_assert(!test_event_is_done(event), "destroying the stream waited for it");
+    test_unblock_stream();
     OK(cuseam_event_sync(device, event));
     cr_assert_eq(test_read_word(memory, CUSEAM_DEFAULT_STREAM), 9);
 }
@@ -99,32 +88,25 @@ Test(streams, wait_for_the_record_that_an_event_had_at_the_call) {
     const OpaqueCUstream first = test_new_stream(), second = test_new_stream();
     const OpaqueCUevent event = test_new_event(CUSEAM_EVENT_NO_TIMING | CUSEAM_EVENT_BLOCKING);
     const OpaqueCUdeviceptr source = test_alloc(4), target = test_alloc(4);
-    cr_assert(is_reached(event));
+    cr_assert(test_event_is_done(event));
     OK(cuseam_event_sync(device, event));
     OK(cuseam_event_wait_async(device, event, second));
     test_write_word(source, 1, second);
     OK(cuseam_stream_sync(device, second));
 
-    test_gate_close(first);
+    test_block_stream(first);
     test_write_word(source, 2, first);
     OK(cuseam_event_record(device, event, first));
     OK(cuseam_event_wait_async(device, event, second));
     OK(cuseam_copy(device, target, source, 4, second));
-    cr_assert(!is_reached(event));
+    cr_assert(!test_event_is_done(event));
 
     OK(cuseam_event_record(device, event, CUSEAM_DEFAULT_STREAM));
     OK(cuseam_event_sync(device, event));
     OK(cuseam_event_destroy(device, event));
-    cr_assert(!is_done(second));
-    test_gate_open();
+    cr_assert(!test_stream_is_done(second));
+    test_unblock_stream();
     cr_assert_eq(test_read_word(target, second), 2);
-}
-
-static void sleep_a_little(cuseam_status status, void *user) {
-    (void)status;
-    (void)user;
-    const uint64_t end = seam_deadline(CUSEAM_MILLISECONDS(20));
-    while (seam_now_ns() < end) seam_sleep_ns(CUSEAM_MILLISECONDS(1));
 }
 
 Test(streams, time_the_work_between_two_events) {
@@ -132,11 +114,12 @@ Test(streams, time_the_work_between_two_events) {
     const OpaqueCUstream stream = test_new_stream();
     const OpaqueCUevent start = test_new_event(0), end = test_new_event(0);
     const OpaqueCUevent untimed = test_new_event(CUSEAM_EVENT_NO_TIMING);
+    static int sleep_ms = 20;
     double milliseconds;
     FAILS(CUSEAM_ERROR_INVALID_STATE, "recorded", cuseam_event_elapsed(device, start, end, &milliseconds));
     const uint64_t began = seam_now_ns();
     OK(cuseam_event_record(device, start, stream));
-    OK(cuseam_stream_call(device, sleep_a_little, NULL, stream));
+    OK(cuseam_stream_call(device, test_sleep_call, &sleep_ms, stream));
     OK(cuseam_event_record(device, untimed, stream));
     OK(cuseam_event_record(device, end, stream));
     OK(cuseam_event_elapsed(device, start, end, &milliseconds));

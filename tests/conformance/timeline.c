@@ -1,7 +1,5 @@
-#include "base/os/thread.h"
 #include "channel_pair.h"
-
-#include <stdatomic.h>
+#include "work.h"
 
 static OpaqueCUstream stream, other_stream;
 static cuseam_timeline *timeline;
@@ -24,22 +22,11 @@ static uint64_t value_of(cuseam_timeline *read) {
 
 /* What a peer would have. */
 static cuseam_timeline *share(cuseam_timeline *shared) {
-    return pass_over(connect_pair(), (cuseam_message){.timeline = shared}).timeline;
-}
-
-static bool is_done(OpaqueCUstream asked) {
-    bool done;
-    OK(cuseam_stream_query(device, asked, &done));
-    return done;
+    return send_and_receive(connect_to_self(), (cuseam_message){.timeline = shared}).timeline;
 }
 
 static void keep_status(cuseam_status status, void *kept) {
     atomic_store((atomic_int *)kept, status);
-}
-
-static void dawdle(cuseam_status status, void *milliseconds) {
-    (void)status;
-    seam_sleep_ns(CUSEAM_MILLISECONDS(*(const int *)milliseconds));
 }
 
 Test(timeline, starts_at_zero_and_only_rises) {
@@ -51,7 +38,7 @@ Test(timeline, starts_at_zero_and_only_rises) {
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "only rises",
           cuseam_timeline_signal_async(device, timeline, 4, stream));
     FAILS(CUSEAM_ERROR_TIMEOUT, "is at 5", cuseam_timeline_wait(device, timeline, 6, 0));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "is at 5", cuseam_timeline_wait(device, timeline, 6, MOMENT));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "is at 5", cuseam_timeline_wait(device, timeline, 6, SHORT_WAIT));
     OK(cuseam_timeline_wait(device, timeline, 3, 0));
 }
 
@@ -69,10 +56,10 @@ Test(timeline, holds_a_stream_until_the_host_signals) {
     OK(cuseam_timeline_wait_async(device, timeline, 2, stream));
     OK(cuseam_timeline_signal_async(device, timeline, 3, stream));
     OK(cuseam_timeline_signal(device, timeline, 1));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, timeline, 3, MOMENT));
-    cr_assert(!is_done(stream));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, timeline, 3, SHORT_WAIT));
+    cr_assert(!test_stream_is_done(stream));
     OK(cuseam_timeline_signal(device, timeline, 2));
-    OK(cuseam_timeline_wait(device, timeline, 3, PATIENCE));
+    OK(cuseam_timeline_wait(device, timeline, 3, LONG_WAIT));
     OK(cuseam_stream_sync(device, stream));
 }
 
@@ -127,7 +114,7 @@ Test(timeline, keeps_what_it_reached_when_it_is_lost) {
     FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 3", cuseam_timeline_signal_async(device, timeline, 4, stream));
     const cuseam_message message = {.struct_size = sizeof message, .timeline = timeline};
     FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 3",
-          cuseam_channel_send(device, connect_pair().near_end, &message, 0));
+          cuseam_channel_send(device, connect_to_self().near_end, &message, 0));
     OK(cuseam_device_sync(device));
     OK(cuseam_timeline_destroy(device, timeline));
 }
@@ -172,7 +159,7 @@ Test(timeline, one_that_is_signalled_behind_a_released_wait_is_lost_too) {
     OK(cuseam_timeline_signal_async(device, next, 1, stream));
     OK(cuseam_timeline_destroy(device, peer));
     FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_stream_sync(device, stream));
-    FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 0", cuseam_timeline_wait(device, downstream, 1, PATIENCE));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 0", cuseam_timeline_wait(device, downstream, 1, LONG_WAIT));
     FAILS(CUSEAM_ERROR_PEER_LOST, "after a wait", cuseam_timeline_signal_async(device, later, 1, stream));
 }
 
@@ -192,13 +179,13 @@ Test(timeline, destroy_lets_a_queued_signal_happen_while_another_timeline_blocks
     cuseam_timeline *peer = share(timeline), *blocking, *third;
     OK(cuseam_timeline_create(device, &blocking));
     OK(cuseam_timeline_wait_async(device, blocking, 1, other_stream));
-    OK(cuseam_stream_call(device, dawdle, &milliseconds, stream));
+    OK(cuseam_stream_call(device, test_sleep_call, &milliseconds, stream));
     OK(cuseam_timeline_signal_async(device, timeline, 1, stream));
     OK(cuseam_timeline_destroy(device, timeline));
     OK(cuseam_timeline_wait(device, peer, 1, 0));
 
     OK(cuseam_timeline_create(device, &third));
-    cr_assert(!is_done(other_stream));
+    cr_assert(!test_stream_is_done(other_stream));
     OK(cuseam_timeline_signal(device, blocking, 1));
     OK(cuseam_stream_sync(device, other_stream));
 }
@@ -206,19 +193,13 @@ Test(timeline, destroy_lets_a_queued_signal_happen_while_another_timeline_blocks
 Test(timeline, destroy_is_not_blocked_by_a_second_device_that_waits_on_it) {
     static int milliseconds = 50;
     cuseam_device *second;
-    cuseam_listener *listener;
-    cuseam_channel *sending, *receiving;
     OpaqueCUstream waiting;
-    cuseam_message message = {.struct_size = sizeof message, .timeline = timeline};
     OK(cuseam_device_open(instance, test_selector(), &second));
-    OK(cuseam_listener_create(device, own_address(), &listener));
-    OK(cuseam_channel_connect(second, own_address(), PATIENCE, &receiving));
-    OK(cuseam_listener_accept(device, listener, PATIENCE, &sending));
-    OK(cuseam_channel_send(device, sending, &message, PATIENCE));
-    OK(cuseam_channel_receive(second, receiving, PATIENCE, &message));
+    const cuseam_message message =
+        send_and_receive(connect_devices(device, second), (cuseam_message){.timeline = timeline});
     OK(cuseam_stream_create(second, NULL, &waiting));
     OK(cuseam_timeline_wait_async(second, message.timeline, 2, waiting));
-    OK(cuseam_stream_call(device, dawdle, &milliseconds, stream));
+    OK(cuseam_stream_call(device, test_sleep_call, &milliseconds, stream));
     OK(cuseam_timeline_signal_async(device, timeline, 1, stream));
     OK(cuseam_timeline_destroy(device, timeline));
     FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 1", cuseam_stream_sync(second, waiting));
@@ -267,7 +248,7 @@ Test(timeline, is_not_captured_but_can_be_made_and_destroyed_during_a_capture) {
     OK(cuseam_capture_begin(device, stream));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "captured", cuseam_timeline_wait_async(device, timeline, 2, stream));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "captured", cuseam_timeline_signal_async(device, timeline, 2, stream));
-    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, timeline, 2, 6 * MOMENT));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_timeline_wait(device, timeline, 2, 6 * SHORT_WAIT));
     OK(cuseam_timeline_destroy(device, timeline));
     OK(cuseam_timeline_create(device, &timeline));
     OK(cuseam_fill(device, memory, 1, 4, 4, stream));

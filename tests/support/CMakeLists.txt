@@ -1,4 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "/posix\\.c$")
+endif()
 add_library(cuseam-test-support STATIC ${sources})
 cuseam_configure_target(cuseam-test-support)
 target_include_directories(cuseam-test-support PUBLIC . ..)

@@ -75,6 +75,11 @@ void test_use_fake(const char *version, const char *settings) {
     test_set_environment("CUSEAM_TEST_DEVICE", "cuda");
 }
 
+void test_open_fake(const char *version, const char *settings) {
+    test_use_fake(version, settings);
+    test_open();
+}
+
 const fake_control *test_fake(void) {
     const char *variable = "CUSEAM_DRIVER";
     if (seam_starts_with(test_selector(), "hip")) variable = "CUSEAM_HIP_DRIVER";

@@ -1,6 +1,5 @@
 #include "work.h"
 
-#include "base/message.h"
 #include "base/os/thread.h"
 
 cuseam_device_info test_device_info(void) {
@@ -40,6 +39,24 @@ OpaqueCUevent test_new_event(uint32_t flags) {
     return event;
 }
 
+cuseam_timeline *test_new_timeline(void) {
+    cuseam_timeline *timeline;
+    OK(cuseam_timeline_create(device, &timeline));
+    return timeline;
+}
+
+bool test_stream_is_done(OpaqueCUstream stream) {
+    bool done;
+    OK(cuseam_stream_query(device, stream, &done));
+    return done;
+}
+
+bool test_event_is_done(OpaqueCUevent event) {
+    bool done;
+    OK(cuseam_event_query(device, event, &done));
+    return done;
+}
+
 static unsigned char pattern_byte(uint64_t offset, uint32_t seed) {
     return (unsigned char)((offset + 1) * (offset + UINT64_C(7919) * seed) * UINT64_C(0x9e3779b97f4a7c15) >>
                            56);
@@ -49,10 +66,14 @@ void test_pattern_fill(void *host, uint64_t size, uint32_t seed) {
     for (uint64_t i = 0; i < size; i++) ((unsigned char *)host)[i] = pattern_byte(i, seed);
 }
 
+uint64_t test_pattern_errors(const void *host, uint64_t size, uint32_t seed) {
+    uint64_t errors = 0;
+    for (uint64_t i = 0; i < size; i++) errors += ((const unsigned char *)host)[i] != pattern_byte(i, seed);
+    return errors;
+}
+
 bool test_pattern_holds(const void *host, uint64_t size, uint32_t seed) {
-    for (uint64_t i = 0; i < size; i++)
-        if (((const unsigned char *)host)[i] != pattern_byte(i, seed)) return false;
-    return true;
+    return test_pattern_errors(host, size, seed) == 0;
 }
 
 void test_pattern_upload(OpaqueCUdeviceptr memory, uint64_t size, uint32_t seed) {
@@ -88,54 +109,19 @@ void test_write_word(OpaqueCUdeviceptr memory, uint32_t value, OpaqueCUstream st
     OK(cuseam_fill(device, memory, value, sizeof value, sizeof value, stream));
 }
 
-static atomic_bool gate_is_open;
+void test_count_call(cuseam_status status, void *counter) {
+    if (status == CUSEAM_OK) atomic_fetch_add((atomic_int *)counter, 1);
+}
 
-static void wait_at_gate(cuseam_status status, void *user) {
+void test_sleep_call(cuseam_status status, void *milliseconds) {
     (void)status;
-    (void)user;
-    const uint64_t began = seam_now_ns();
-    while (!gate_is_open && seam_now_ns() - began < CUSEAM_MILLISECONDS(20000)) seam_back_off(began);
+    const uint64_t end = seam_deadline(CUSEAM_MILLISECONDS(*(const int *)milliseconds));
+    /* One sleep may end early on Windows. */
+    while (seam_now_ns() < end) seam_sleep_ns(CUSEAM_MILLISECONDS(1));
 }
 
-void test_gate_close(OpaqueCUstream stream) {
-    test_require(CUSEAM_FEATURE_HOST_FUNCTIONS);
-    gate_is_open = false;
-    OK(cuseam_stream_call(device, wait_at_gate, NULL, stream));
-}
-
-void test_gate_open(void) {
-    gate_is_open = true;
-}
-
-typedef struct worker {
-    seam_thread thread;
-    cuseam_status (*run)(int);
-    int number;
-    seam_outcome outcome;
-} worker;
-
-static void run_worker(void *argument) {
-    worker *own = argument;
-    const cuseam_status status = own->run(own->number);
-    seam_outcome_add(&own->outcome, SEAM_FAIL(status, "%s", cuseam_last_error()));
-}
-
-void test_run_threads(int count, cuseam_status (*run)(int number)) {
-    worker *workers = calloc((size_t)count, sizeof *workers);
-    cr_assert(workers);
-    for (int i = 0; i < count; i++) {
-        workers[i] = (worker){.run = run, .number = i};
-        cr_assert(seam_thread_start(&workers[i].thread, run_worker, &workers[i]) == CUSEAM_OK);
-    }
-    for (int i = 0; i < count; i++) seam_thread_join(&workers[i].thread);
-    for (int i = 0; i < count; i++)
-        cr_assert(workers[i].outcome.status == CUSEAM_OK, "thread %d: %s: %s", i,
-                  cuseam_status_name(workers[i].outcome.status), workers[i].outcome.message);
-    free(workers);
-}
-
-cuseam_status test_thread_failed(const char *what) {
-    return cuseam_set_last_error(CUSEAM_ERROR_INVALID_STATE, what);
+void test_empty_call(cuseam_status status, void *unused) {
+    (void)status, (void)unused;
 }
 
 const char test_kernels_ptx[] =
@@ -204,10 +190,38 @@ cuseam_status test_launch_affine(OpaqueCUfunction affine, OpaqueCUdeviceptr valu
     return CUSEAM_LAUNCH(device, affine, cuseam_grid_1d(count, 128), stream, values, count, factor, addend);
 }
 
-cuseam_native_function test_driver_function(const char *name, uint32_t version) {
-    cuseam_native_function function;
+OpaqueCUmodule test_compile(const cuseam_source *source) {
+    OpaqueCUmodule module;
+    const cuseam_status status = cuseam_module_compile(device, source, &module);
+    if (status == CUSEAM_ERROR_NO_COMPILER) cr_skip_test("%s", cuseam_last_error());
+    OK(status);
+    return module;
+}
+
+void test_require_cuda(void) {
     if (test_device_info().vendor != CUSEAM_VENDOR_CUDA)
         cr_skip_test("device \"%s\" has no CUDA driver", test_selector());
+}
+
+cuseam_native_function test_driver_function(const char *name, uint32_t version) {
+    cuseam_native_function function;
+    test_require_cuda();
     OK(cuseam_native_driver_function(device, name, version, &function));
     return function;
+}
+
+OpaqueCUstream test_global_capture_begin(void) {
+    enum { GLOBAL_MODE = 0 };
+    test_require_cuda();
+    const OpaqueCUstream stream = test_new_stream();
+    OK(cuseam_context_push(device));
+    TEST_DRIVER("cuStreamBeginCapture", 10010, (OpaqueCUstream, int), stream, GLOBAL_MODE);
+    return stream;
+}
+
+void test_global_capture_end(OpaqueCUstream stream) {
+    void *graph;
+    TEST_DRIVER("cuStreamEndCapture", 10000, (OpaqueCUstream, void **), stream, &graph);
+    TEST_DRIVER("cuGraphDestroy", 10000, (void *), graph);
+    OK(cuseam_context_pop(device));
 }

@@ -1,4 +1,4 @@
-/* Buffers, streams and kernels on the fixture's device. Each function asserts that it succeeded, and
+/* Buffers, streams and kernels on the open `device`. Each function asserts that it succeeded, and
    test_close releases what they make. */
 #ifndef TEST_WORK_H
 #define TEST_WORK_H
@@ -16,9 +16,14 @@ int64_t test_attribute(cuseam_attribute key);
 OpaqueCUdeviceptr test_alloc(uint64_t size);
 OpaqueCUstream test_new_stream(void);
 OpaqueCUevent test_new_event(uint32_t flags);
+cuseam_timeline *test_new_timeline(void);
+
+bool test_stream_is_done(OpaqueCUstream stream);
+bool test_event_is_done(OpaqueCUevent event);
 
 /* A pattern is bytes that depend on a seed and on their offset, with no short period. */
 void test_pattern_fill(void *host, uint64_t size, uint32_t seed);
+uint64_t test_pattern_errors(const void *host, uint64_t size, uint32_t seed);
 bool test_pattern_holds(const void *host, uint64_t size, uint32_t seed);
 /* These two work on the default stream and wait for it. */
 void test_pattern_upload(OpaqueCUdeviceptr memory, uint64_t size, uint32_t seed);
@@ -29,14 +34,11 @@ void test_read(void *host, OpaqueCUdeviceptr memory, uint64_t size, OpaqueCUstre
 uint32_t test_read_word(OpaqueCUdeviceptr memory, OpaqueCUstream stream);
 void test_write_word(OpaqueCUdeviceptr memory, uint32_t value, OpaqueCUstream stream);
 
-/* Holds a stream up in a host function until test_gate_open, or for 20 seconds. One gate at a time. */
-void test_gate_close(OpaqueCUstream stream);
-void test_gate_open(void);
-
-/* Runs `count` threads, each given its number, and fails with the first failure's message. */
-void test_run_threads(int count, cuseam_status (*run)(int number));
-/* How such a thread reports a wrong result. */
-cuseam_status test_thread_failed(const char *what);
+/* Host functions for cuseam_stream_call. The first adds 1 to an atomic_int unless the stream has failed, and
+   the second sleeps for an int's number of milliseconds. */
+void test_count_call(cuseam_status status, void *counter);
+void test_sleep_call(cuseam_status status, void *milliseconds);
+void test_empty_call(cuseam_status status, void *unused);
 
 /* Loads the kernels below, from PTX that any driver takes. It skips the test on a device without kernels.
 
@@ -52,10 +54,19 @@ OpaqueCUfunction test_function(OpaqueCUmodule module, const char *name);
 cuseam_status test_launch_affine(OpaqueCUfunction affine, OpaqueCUdeviceptr values, uint32_t count,
                                  uint32_t factor, uint32_t addend, OpaqueCUstream stream);
 
-/* A function of the CUDA driver, for playing another library. It skips the test on another device. */
+/* Compiles and loads a module. It skips the test if there is no compiler. */
+OpaqueCUmodule test_compile(const cuseam_source *source);
+
+/* The rest is for playing another library that uses the CUDA driver, and skips the test on another device. */
+void test_require_cuda(void);
 cuseam_native_function test_driver_function(const char *name, uint32_t version);
 
-/* Calls one and expects success. `types` is its parameter list, written without the SDK. */
+/* Captures a new stream in the driver's global mode, in which an allocation or a wait on any thread ruins the
+   capture. The end fails the test if that happened. */
+OpaqueCUstream test_global_capture_begin(void);
+void test_global_capture_end(OpaqueCUstream stream);
+
+/* Calls a driver function and expects success. `types` is its parameter list, written without the SDK. */
 #define TEST_DRIVER(name, version, types, ...)                                                               \
     cr_assert_eq(((int(*) types)test_driver_function(name, version))(__VA_ARGS__), 0, "%s failed", name)
 

@@ -1,5 +1,6 @@
 /* Sharing again and again leaves nothing behind. */
 #include "peer.h"
+#include "posix.h"
 
 #include <criterion/logging.h>
 #include <malloc.h>
@@ -9,12 +10,11 @@ TestSuite(cycles, .fini = test_close, .timeout = TEST_TIMEOUT);
 enum { CYCLES = 1000, SIZE = 2 << 20 };
 
 typedef struct usage {
-    size_t descriptors, shared_mappings;
-    int64_t free_memory;
+    int64_t descriptors, shared_mappings, free_memory;
 } usage;
 
 static usage measure(void) {
-    usage now = {.descriptors = open_descriptors()};
+    usage now = {.descriptors = usage_descriptors()};
     char line[512];
     FILE *maps = fopen("/proc/self/maps", "r");
     cr_assert(maps);
@@ -29,8 +29,8 @@ static usage measure(void) {
 static void expect_flat(usage before) {
     const usage after = measure();
     const long long grown = before.free_memory - after.free_memory;
-    cr_log_info("descriptors %zu -> %zu, device memory grew by %lld bytes", before.descriptors,
-                after.descriptors, grown);
+    cr_log_info("descriptors %d -> %d, device memory grew by %lld bytes", (int)before.descriptors,
+                (int)after.descriptors, grown);
     cr_assert(after.descriptors == before.descriptors && after.shared_mappings == before.shared_mappings);
     cr_assert(grown <= (test_fake() ? 0 : (long long)SIZE * CYCLES / 10));
 }
@@ -48,13 +48,13 @@ static void release_parts(cuseam_message parts) {
 }
 
 static void take_and_release(cuseam_channel *channel) {
-    size_t descriptors = 0;
+    int64_t descriptors = 0;
     for (int cycle = 0; cycle <= CYCLES; cycle++) {
         const cuseam_message parts = receive_message(channel);
         MUST(cuseam_timeline_signal_async(device, parts.timeline, 1, CUSEAM_DEFAULT_STREAM));
         release_parts(parts);
-        if (cycle == 0) descriptors = open_descriptors();
-        if (cycle == CYCLES && open_descriptors() != descriptors) abort();
+        if (cycle == 0) descriptors = usage_descriptors();
+        if (cycle == CYCLES && usage_descriptors() != descriptors) abort();
         send_message(channel, (cuseam_message){0});
     }
     receive_message(channel);
@@ -77,7 +77,7 @@ Test(cycles, of_sharing_with_another_process_leave_descriptors_and_memory_flat) 
     }
     expect_flat(before);
     send_message(channel, (cuseam_message){0});
-    peer_expect_success(consumer);
+    test_expect_exit_success(consumer.id);
 }
 
 static void fail_once(int cycle) {
@@ -90,7 +90,7 @@ static void fail_once(int cycle) {
     bad.bytes[spoiled[cycle % 3]] ^= 2;
     raw_send(raw, &bad);
     raw_close(&bad);
-    cr_assert(cuseam_channel_receive(device, channel, PATIENCE, &received) != CUSEAM_OK);
+    cr_assert(cuseam_channel_receive(device, channel, LONG_WAIT, &received) != CUSEAM_OK);
     close(raw);
     parts.struct_size = sizeof parts;
     FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_send(device, channel, &parts, 0));
@@ -109,7 +109,7 @@ Test(cycles, that_fail_leave_descriptors_and_memory_flat) {
 Test(cycles, behind_a_blocked_stream_are_cleaned_up_once_it_moves) {
     test_open();
     cuseam_timeline *blocking, *passing;
-    const OpaqueCUstream stream = new_stream();
+    const OpaqueCUstream stream = test_new_stream();
     const usage before = measure();
     OK(cuseam_timeline_create(device, &blocking));
     OK(cuseam_timeline_wait_async(device, blocking, 1, stream));
@@ -129,9 +129,9 @@ static void close_a_device_whose_timeline_was_just_lost(void) {
     OK(cuseam_device_open(instance, test_selector(), &second));
     const channel_pair pair = connect_devices(device, second);
     OK(cuseam_timeline_create(device, &sent.timeline));
-    const cuseam_message received = pass_over(pair, sent);
+    const cuseam_message received = send_and_receive(pair, sent);
     OK(cuseam_timeline_destroy(device, sent.timeline));
-    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(second, received.timeline, 1, PATIENCE));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(second, received.timeline, 1, LONG_WAIT));
     OK(cuseam_device_close(second));
     OK(cuseam_channel_destroy(device, pair.near_end));
 }
@@ -148,7 +148,7 @@ Test(cycles, of_frames_do_not_grow_the_heap) {
     test_open();
     cuseam_timeline *timeline;
     OpaqueCUevent event;
-    const OpaqueCUstream stream = new_stream(), follower = new_stream();
+    const OpaqueCUstream stream = test_new_stream(), follower = test_new_stream();
     OK(cuseam_timeline_create(device, &timeline));
     OK(cuseam_event_create(device, NULL, &event));
     size_t heap = 0;

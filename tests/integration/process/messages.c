@@ -1,9 +1,9 @@
 /* The bytes of a message, and everything that a faulty peer can put in one or on a timeline's page. */
 #include "peer.h"
+#include "posix.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 static int raw;
 static cuseam_channel *channel;
@@ -34,7 +34,7 @@ static const uint8_t version_1[MESSAGE_SIZE] = {'S',  'E',  'A',  'M',  1, 0, 0,
                                                 'a',  'b',  'c'};
 
 static void expect_accepted(void) {
-    OK(cuseam_channel_receive(device, channel, PATIENCE, &received));
+    OK(cuseam_channel_receive(device, channel, LONG_WAIT, &received));
     cr_assert(received.memory_size == 0x1FFFFF && received.tag_size == 3 &&
               memcmp(received.tag, "abc", 4) == 0);
     OK(cuseam_timeline_signal(device, sent.timeline, 5));
@@ -53,11 +53,11 @@ Test(message, version_1_is_frozen) {
 }
 
 static void expect_refused(cuseam_status status, const char *text, raw_message bad) {
-    const size_t before = open_descriptors();
+    const int64_t before = usage_descriptors();
     raw_send(raw, &bad);
-    FAILS(status, text, cuseam_channel_receive(device, channel, PATIENCE, &received));
+    FAILS(status, text, cuseam_channel_receive(device, channel, LONG_WAIT, &received));
     cr_assert(CUSEAM_IS_NULL(received.memory) && !received.timeline && received.tag_size == 0);
-    cr_assert(open_descriptors() == before, "\"%s\" changed the open descriptors", text);
+    cr_assert(usage_descriptors() == before, "\"%s\" changed the open descriptors", text);
 }
 
 static raw_message with_byte(size_t at, uint8_t value) {
@@ -147,8 +147,8 @@ Test(message, with_descriptors_of_the_wrong_kind_is_refused) {
 Test(message, whose_memory_cannot_be_imported_is_refused_and_loses_its_timeline) {
     raw_message other_gpu = with_byte(40, (uint8_t)~good.bytes[40]);
     raw_send(raw, &other_gpu);
-    FAILS(CUSEAM_ERROR_WRONG_DEVICE, "memory", cuseam_channel_receive(device, channel, PATIENCE, &received));
-    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, sent.timeline, 1, PATIENCE));
+    FAILS(CUSEAM_ERROR_WRONG_DEVICE, "memory", cuseam_channel_receive(device, channel, LONG_WAIT, &received));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, sent.timeline, 1, LONG_WAIT));
     OK(cuseam_timeline_destroy(device, sent.timeline));
     INVALID("multiple", with_byte(32, 1));
     INVALID("memory", with_byte(35, 1)); /* claims more than there is */
@@ -160,7 +160,7 @@ Test(message, that_comes_in_parts_is_kept_across_timeouts) {
     raw_message first = with_size(100);
     raw_send(raw, &first);
     for (size_t at = 100; at < MESSAGE_SIZE; at += 110) {
-        FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_channel_receive(device, channel, MOMENT, &received));
+        FAILS(CUSEAM_ERROR_TIMEOUT, "", cuseam_channel_receive(device, channel, SHORT_WAIT, &received));
         cr_assert(write(raw, good.bytes + at, 110) == 110);
     }
     raw_send(raw, &good);
@@ -169,7 +169,7 @@ Test(message, that_comes_in_parts_is_kept_across_timeouts) {
 }
 
 Test(message, that_is_cut_off_on_a_stream_leaves_no_descriptor) {
-    const size_t before = open_descriptors();
+    const int64_t before = usage_descriptors();
     const raw_message first = with_size(100);
     for (int finished = 0; finished < 2; finished++) {
         channel = raw_channel(SOCK_STREAM, &raw);
@@ -182,22 +182,18 @@ Test(message, that_is_cut_off_on_a_stream_leaves_no_descriptor) {
             FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_receive(device, channel, 0, &received));
         }
         OK(cuseam_channel_destroy(device, channel));
-        cr_assert(open_descriptors() == before);
+        cr_assert(usage_descriptors() == before);
     }
 }
 
 Test(message, says_when_this_process_has_no_room_for_its_descriptors) {
-    struct rlimit limit;
-    const size_t before = open_descriptors();
-    const int lowest_free = dup(raw);
-    close(lowest_free);
+    const int64_t before = usage_descriptors();
     raw_send(raw, &good);
-    cr_assert(getrlimit(RLIMIT_NOFILE, &limit) == 0);
-    cr_assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){(rlim_t)lowest_free + 1, limit.rlim_max}) == 0);
+    test_limit_descriptors(1);
     const cuseam_status status = cuseam_channel_receive(device, channel, 0, &received);
-    cr_assert(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    test_restore_descriptors();
     FAILS(CUSEAM_ERROR_SYSTEM, "ulimit", status);
-    cr_assert(open_descriptors() == before);
+    cr_assert(usage_descriptors() == before);
 }
 
 Test(message, brings_no_descriptor_that_a_started_program_inherits) {
@@ -225,7 +221,7 @@ Test(message, page_of_version_1_is_frozen) {
 Test(message, nonsense_on_the_page_loses_the_timeline_and_blocks_nothing) {
     const uint64_t nonsense[][2] = {
         {UINT64_MAX, 0}, {CUSEAM_MAX_TIMELINE_VALUE + 1, 0}, {1, 0}, {2, UINT64_MAX}, {UINT64_C(1) << 63, 1}};
-    const OpaqueCUstream stream = new_stream();
+    const OpaqueCUstream stream = test_new_stream();
     for (size_t i = 0; i < sizeof nonsense / sizeof *nonsense; i++) {
         _Atomic uint64_t *page = map_page();
         OK(cuseam_timeline_signal(device, sent.timeline, 2));
@@ -234,7 +230,7 @@ Test(message, nonsense_on_the_page_loses_the_timeline_and_blocks_nothing) {
         page[16] = nonsense[i][1];
         FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 2", cuseam_stream_sync(device, stream));
         page[0] = page[16] = 0;
-        FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 2", cuseam_timeline_wait(device, sent.timeline, 3, PATIENCE));
+        FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 2", cuseam_timeline_wait(device, sent.timeline, 3, LONG_WAIT));
         OK(cuseam_timeline_destroy(device, sent.timeline));
         OK(cuseam_timeline_create(device, &sent.timeline));
         send_message(channel, sent);

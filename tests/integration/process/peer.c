@@ -1,7 +1,5 @@
 #include "peer.h"
 
-#include "base/os/file.h"
-
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -31,11 +29,6 @@ cuseam_channel *peer_channel(peer other) {
     return channel;
 }
 
-void peer_expect_success(peer other) {
-    int status;
-    cr_assert(waitpid(other.id, &status, 0) == other.id && status == 0, "the peer ended with 0x%x", status);
-}
-
 void peer_kill(peer other) {
     int status;
     cr_assert(kill(other.id, SIGKILL) == 0 && waitpid(other.id, &status, 0) == other.id);
@@ -44,19 +37,13 @@ void peer_kill(peer other) {
 
 cuseam_message receive_message(cuseam_channel *channel) {
     cuseam_message message = {.struct_size = sizeof message};
-    MUST(cuseam_channel_receive(device, channel, PATIENCE, &message));
+    MUST(cuseam_channel_receive(device, channel, LONG_WAIT, &message));
     return message;
 }
 
 void send_message(cuseam_channel *channel, cuseam_message message) {
     message.struct_size = sizeof message;
-    MUST(cuseam_channel_send(device, channel, &message, PATIENCE));
-}
-
-OpaqueCUstream new_stream(void) {
-    OpaqueCUstream stream;
-    MUST(cuseam_stream_create(device, NULL, &stream));
-    return stream;
+    MUST(cuseam_channel_send(device, channel, &message, LONG_WAIT));
 }
 
 cuseam_channel *raw_channel(int type, int *raw) {
@@ -99,12 +86,4 @@ raw_message raw_receive(int raw) {
 
 void raw_close(raw_message *message) {
     while (message->count) cr_assert(close(message->descriptors[--message->count]) == 0);
-}
-
-size_t open_descriptors(void) {
-    seam_names names;
-    cr_assert(seam_folder_list("/proc/self/fd", &names) == CUSEAM_OK);
-    const size_t count = names.count;
-    seam_names_free(&names);
-    return count;
 }

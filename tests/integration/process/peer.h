@@ -3,11 +3,10 @@
 #define TEST_PEER_H
 
 #include "channel_pair.h"
+#include "usage.h"
+#include "work.h"
 
 #include <sys/socket.h>
-
-/* For a peer, which Criterion does not know. */
-#define MUST CUSEAM_ASSERT_OK
 
 typedef struct peer {
     pid_t id;
@@ -19,13 +18,11 @@ typedef struct peer {
 peer peer_start(void (*script)(cuseam_channel *channel));
 /* After test_open. */
 cuseam_channel *peer_channel(peer other);
-void peer_expect_success(peer other);
 void peer_kill(peer other);
 
 /* For either side. */
 cuseam_message receive_message(cuseam_channel *channel);
 void send_message(cuseam_channel *channel, cuseam_message message);
-OpaqueCUstream new_stream(void);
 
 enum { MESSAGE_SIZE = 320, MOST_DESCRIPTORS = 200 };
 
@@ -41,7 +38,5 @@ cuseam_channel *raw_channel(int type, int *raw);
 void raw_send(int raw, const raw_message *message);
 raw_message raw_receive(int raw);
 void raw_close(raw_message *message);
-
-size_t open_descriptors(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* Real processes that share frames, leave and die. */
 #include "base/os/thread.h"
 #include "peer.h"
+#include "posix.h"
 
 #include <criterion/logging.h>
 #include <signal.h>
@@ -31,7 +32,8 @@ static cuseam_status read_frame(cuseam_message shared, uint64_t ready, uint32_t 
 /* Queues every frame and closes at once, with the last signal still behind many waits. */
 static void produce_and_close(cuseam_channel *channel) {
     const cuseam_message shared = share_frame(channel);
-    const OpaqueCUstream stream = new_stream();
+    OpaqueCUstream stream;
+    MUST(cuseam_stream_create(device, NULL, &stream));
     receive_message(channel);
     for (uint32_t n = 0; n < FRAMES; n++) {
         MUST(cuseam_timeline_wait_async(device, shared.timeline, 2 * n, stream));
@@ -45,14 +47,14 @@ Test(peers, no_frame_is_lost_when_the_producer_closes_right_after_queuing_its_la
     test_open();
     cuseam_channel *channel = peer_channel(producer);
     const cuseam_message shared = receive_message(channel);
-    const OpaqueCUstream stream = new_stream();
+    const OpaqueCUstream stream = test_new_stream();
     send_message(channel, (cuseam_message){0});
     for (uint32_t n = 0; n < FRAMES; n++) {
         if (n > 0) OK(cuseam_timeline_signal_async(device, shared.timeline, 2 * n, stream));
-        if (n == FRAMES - 1) peer_expect_success(producer);
+        if (n == FRAMES - 1) test_expect_exit_success(producer.id);
         OK(read_frame(shared, 2 * n + 1, n, stream));
     }
-    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, shared.timeline, 2 * FRAMES, PATIENCE));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, shared.timeline, 2 * FRAMES, LONG_WAIT));
 }
 
 static void stop_in_the_second_frame(cuseam_channel *channel) {
@@ -83,7 +85,7 @@ Test(peers, sigkill_in_mid_frame_fails_the_frame_and_the_device_stays_usable) {
     test_open();
     cuseam_channel *channel = peer_channel(producer);
     cuseam_message shared = receive_message(channel);
-    const OpaqueCUstream stream = new_stream();
+    const OpaqueCUstream stream = test_new_stream();
     OK(read_frame(shared, 1, 1, stream));
     OK(cuseam_timeline_signal(device, shared.timeline, 2));
     receive_message(channel);
@@ -100,7 +102,7 @@ Test(peers, sigkill_in_mid_frame_fails_the_frame_and_the_device_stays_usable) {
     OK(cuseam_timeline_create(device, &shared.timeline));
     OK(cuseam_fill(device, shared.memory, 9, 4, SIZE, stream));
     OK(cuseam_timeline_signal_async(device, shared.timeline, 1, stream));
-    OK(read_frame(shared, 1, 9, new_stream()));
+    OK(read_frame(shared, 1, 9, test_new_stream()));
 }
 
 static void share_and_idle(cuseam_channel *channel) {
@@ -114,7 +116,7 @@ Test(peers, thousands_of_queued_frames_drain_after_a_death) {
     test_open();
     const cuseam_message shared = receive_message(peer_channel(producer));
     OpaqueCUstream streams[8];
-    for (int i = 0; i < 8; i++) streams[i] = new_stream();
+    for (int i = 0; i < 8; i++) streams[i] = test_new_stream();
     seam_thread killer;
     OK(seam_thread_start(&killer, kill_soon, &producer));
     cuseam_status status = CUSEAM_OK;
@@ -169,15 +171,16 @@ Test(peers, a_forked_worker_that_lives_on_does_not_hide_the_death) {
     cuseam_message shared = receive_message(channel);
     receive_message(channel);
     peer_kill(producer);
-    FAILS(CUSEAM_ERROR_PEER_LOST, "died", cuseam_timeline_wait(device, shared.timeline, 1, PATIENCE));
-    FAILS(CUSEAM_ERROR_PEER_LOST, "died", cuseam_channel_receive(device, channel, PATIENCE, &shared));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "died", cuseam_timeline_wait(device, shared.timeline, 1, LONG_WAIT));
+    FAILS(CUSEAM_ERROR_PEER_LOST, "died", cuseam_channel_receive(device, channel, LONG_WAIT, &shared));
     close(worker_may_end[1]);
 }
 
 /* Signals the second timeline that it gets once the first is signalled. */
 static void relay(cuseam_channel *channel) {
     cuseam_timeline *from = receive_message(channel).timeline, *to = receive_message(channel).timeline;
-    const OpaqueCUstream stream = new_stream();
+    OpaqueCUstream stream;
+    MUST(cuseam_stream_create(device, NULL, &stream));
     MUST(cuseam_timeline_wait_async(device, from, 1, stream));
     MUST(cuseam_timeline_signal_async(device, to, 1, stream));
     send_message(channel, (cuseam_message){0});
@@ -196,13 +199,13 @@ Test(peers, a_death_reaches_the_end_of_a_pipeline_before_a_false_signal_does) {
         receive_message(channel);
     }
     peer_kill(producer);
-    FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 0", cuseam_timeline_wait(device, last, 1, PATIENCE));
-    for (int i = 0; i < 2; i++) peer_expect_success(relays[i]);
+    FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 0", cuseam_timeline_wait(device, last, 1, LONG_WAIT));
+    for (int i = 0; i < 2; i++) test_expect_exit_success(relays[i].id);
 }
 
 static void wait_for_the_loss(cuseam_channel *channel) {
     cuseam_timeline *timeline = receive_message(channel).timeline;
-    if (cuseam_timeline_wait(device, timeline, 1, PATIENCE) != CUSEAM_ERROR_PEER_LOST) abort();
+    if (cuseam_timeline_wait(device, timeline, 1, LONG_WAIT) != CUSEAM_ERROR_PEER_LOST) abort();
 }
 
 Test(peers, a_lost_device_ends_its_own_waits_and_the_peers) {
@@ -211,17 +214,18 @@ Test(peers, a_lost_device_ends_its_own_waits_and_the_peers) {
     const peer consumer = peer_start(wait_for_the_loss);
     test_open();
     const cuseam_message shared = share_frame(peer_channel(consumer));
-    OK(cuseam_timeline_wait_async(device, shared.timeline, 1, new_stream()));
+    OK(cuseam_timeline_wait_async(device, shared.timeline, 1, test_new_stream()));
     test_fake()->lose_device();
     FAILS(CUSEAM_ERROR_DEVICE_LOST, "", cuseam_timeline_wait(device, shared.timeline, 1, CUSEAM_FOREVER));
-    peer_expect_success(consumer);
+    test_expect_exit_success(consumer.id);
     OK(cuseam_timeline_destroy(device, shared.timeline));
 }
 
 enum { THREADS = 4, MESSAGES_EACH = 50 };
 
 static void send_timelines(void *channel) {
-    const OpaqueCUstream stream = new_stream();
+    OpaqueCUstream stream;
+    MUST(cuseam_stream_create(device, NULL, &stream));
     for (int i = 0; i < MESSAGES_EACH; i++) {
         cuseam_timeline *timeline;
         MUST(cuseam_timeline_create(device, &timeline));
@@ -232,7 +236,8 @@ static void send_timelines(void *channel) {
 }
 
 static void receive_timelines(void *channel) {
-    const OpaqueCUstream stream = new_stream();
+    OpaqueCUstream stream;
+    MUST(cuseam_stream_create(device, NULL, &stream));
     for (int i = 0; i < MESSAGES_EACH; i++) {
         cuseam_timeline *timeline = receive_message(channel).timeline;
         MUST(cuseam_timeline_wait_async(device, timeline, 1, stream));
@@ -257,6 +262,6 @@ Test(peers, several_threads_share_one_channel_at_each_end) {
     cuseam_channel *channel = peer_channel(producer);
     cuseam_message more = {.struct_size = sizeof more};
     run_threads(receive_timelines, channel);
-    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_receive(device, channel, PATIENCE, &more));
-    peer_expect_success(producer);
+    FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_receive(device, channel, LONG_WAIT, &more));
+    test_expect_exit_success(producer.id);
 }

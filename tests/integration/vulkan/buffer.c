@@ -5,16 +5,16 @@ VULKAN_SUITE(buffer);
 static void expect_shared(VkBuffer buffer, OpaqueCUdeviceptr pointer, size_t size) {
     static uint32_t seed;
     uint8_t *bytes = malloc(size);
-    pattern_fill(staging.host, size, ++seed);
+    test_pattern_fill(staging.host, size, ++seed);
     OK(engine_run(&engine, record_staging_copy(buffer, size, true)));
     OK(cuseam_download(device, bytes, pointer, size, stream));
     OK(cuseam_stream_sync(device, stream));
-    cr_expect_eq(pattern_errors(bytes, size, seed), 0, "from Vulkan, %zu bytes", size);
-    pattern_fill(bytes, size, ++seed);
+    cr_expect_eq(test_pattern_errors(bytes, size, seed), 0, "from Vulkan, %zu bytes", size);
+    test_pattern_fill(bytes, size, ++seed);
     OK(cuseam_upload(device, pointer, bytes, size, stream));
     OK(cuseam_stream_sync(device, stream));
     OK(engine_run(&engine, record_staging_copy(buffer, size, false)));
-    cr_expect_eq(pattern_errors(staging.host, size, seed), 0, "to Vulkan, %zu bytes", size);
+    cr_expect_eq(test_pattern_errors(staging.host, size, seed), 0, "to Vulkan, %zu bytes", size);
     free(bytes);
 }
 

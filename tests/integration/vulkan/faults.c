@@ -5,8 +5,6 @@
 
 VULKAN_SUITE(faults);
 
-enum { CUDA_OUT_OF_MEMORY = 2 };
-
 static int countdown;
 static bool exportable = true;
 
@@ -92,7 +90,7 @@ static bool share_with_fault(bool in_driver, int nth) {
     cuseam_vulkan_image image = {0};
     cuseam_vulkan_semaphore timeline = {0};
     countdown = in_driver ? 0 : nth;
-    test_fake()->fail(NULL, in_driver ? (uint64_t)nth : 0, CUDA_OUT_OF_MEMORY, false);
+    test_fake()->fail(NULL, in_driver ? (uint64_t)nth : 0, RESULT_OUT_OF_MEMORY, false);
     cuseam_status status = cuseam_vulkan_buffer_create(&vulkan, &buffer_info, &buffer);
     if (status == CUSEAM_OK) status = cuseam_vulkan_image_create(&vulkan, &info, &image);
     if (status == CUSEAM_OK)

@@ -83,20 +83,6 @@ VkImageCreateInfo image_info(VkFormat format, uint32_t width, uint32_t height) {
                                         VK_IMAGE_USAGE_SAMPLED_BIT};
 }
 
-static uint8_t pattern_byte(size_t at, uint32_t seed) {
-    return (uint8_t)((((uint32_t)at * 2654435761U) >> 24) + seed);
-}
-
-void pattern_fill(void *bytes, size_t size, uint32_t seed) {
-    for (size_t i = 0; i < size; i++) ((uint8_t *)bytes)[i] = pattern_byte(i, seed);
-}
-
-size_t pattern_errors(const void *bytes, size_t size, uint32_t seed) {
-    size_t errors = 0;
-    for (size_t i = 0; i < size; i++) errors += ((const uint8_t *)bytes)[i] != pattern_byte(i, seed);
-    return errors;
-}
-
 VkCommandBuffer record_staging_copy(VkBuffer shared, VkDeviceSize size, bool to_shared) {
     const VkBufferCopy all = {.size = size};
     VkCommandBuffer commands;
@@ -122,11 +108,5 @@ cuseam_vulkan_allocation allocate_exportable(VkMemoryRequirements needs,
 
 OpaqueCUfunction compile_kernel(const char *text, const char *name) {
     const cuseam_source source = {.struct_size = sizeof source, .text = text};
-    OpaqueCUmodule module;
-    OpaqueCUfunction function;
-    const cuseam_status status = cuseam_module_compile(device, &source, &module);
-    if (status == CUSEAM_ERROR_NO_COMPILER) cr_skip_test("%s", cuseam_last_error());
-    OK(status);
-    OK(cuseam_module_function(device, module, name, &function));
-    return function;
+    return test_function(test_compile(&source), name);
 }

@@ -5,7 +5,7 @@
 
 #include "engine.h"
 #include "open_handles.h"
-#include "support.h"
+#include "work.h"
 
 #define VK_OK(call) OK(cuseam_vulkan_status(call, #call))
 #define VULKAN_SUITE(name) TestSuite(name, .init = vulkan_open, .fini = vulkan_close, .timeout = TEST_TIMEOUT)
@@ -28,10 +28,6 @@ void require_semaphores(void);
 
 /* A 2D image for copies, of one level and one layer. */
 VkImageCreateInfo image_info(VkFormat format, uint32_t width, uint32_t height);
-
-/* Bytes that differ with `seed`, and a count of those that are not them. */
-void pattern_fill(void *bytes, size_t size, uint32_t seed);
-size_t pattern_errors(const void *bytes, size_t size, uint32_t seed);
 
 /* Commands that copy between a shared buffer and `staging`. */
 VkCommandBuffer record_staging_copy(VkBuffer shared, VkDeviceSize size, bool to_shared);

@@ -68,21 +68,21 @@ static void expect_shared(VkImage image, OpaqueCUmipmappedArray mipmapped, const
     OK(cuseam_alloc_pinned(device, lay_out(info, pixel_size, levels, sizes), &linear, &host));
     OK(engine_prepare_image(&engine, image));
     for (uint32_t i = 0; i < info->mipLevels; i++)
-        pattern_fill((char *)staging.host + levels[i].bufferOffset, sizes[i], i);
+        test_pattern_fill((char *)staging.host + levels[i].bufferOffset, sizes[i], i);
     copy_in_vulkan(image, levels, info->mipLevels, true);
     for (uint32_t i = 0; i < info->mipLevels; i++) {
         OpaqueCUarray array;
         OK(cuseam_image_level(device, mipmapped, i, &array));
         OK(cuseam_copy_from_array(device, linear, array, NULL, stream));
         OK(cuseam_stream_sync(device, stream));
-        from_vulkan += pattern_errors(host, sizes[i], i);
-        pattern_fill(host, sizes[i], i + 100);
+        from_vulkan += test_pattern_errors(host, sizes[i], i);
+        test_pattern_fill(host, sizes[i], i + 100);
         OK(cuseam_copy_to_array(device, array, linear, NULL, stream));
         OK(cuseam_stream_sync(device, stream));
     }
     copy_in_vulkan(image, levels, info->mipLevels, false);
     for (uint32_t i = 0; i < info->mipLevels; i++)
-        to_vulkan += pattern_errors((char *)staging.host + levels[i].bufferOffset, sizes[i], i + 100);
+        to_vulkan += test_pattern_errors((char *)staging.host + levels[i].bufferOffset, sizes[i], i + 100);
     cr_expect(
         from_vulkan == 0 && to_vulkan == 0,
         "format %d, type %d, %u x %u x %u, %u layers, %u levels, usage %x: %zu wrong from Vulkan, %zu to it",

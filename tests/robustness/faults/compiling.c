@@ -1,8 +1,6 @@
 /* The workflows of the compiler: its search, a compile and the cache. */
 #include "sweep.h"
 
-#include "libc_faults.h"
-
 static void write_file(const char *name, const char *first, const char *rest) {
     FILE *file = fopen(sweep_path(name), "w");
     cr_assert(file && fprintf(file, "%s%s", first, rest) > 0 && fclose(file) == 0);
@@ -84,7 +82,7 @@ SWEEP(listing_compilers, .needs_gpu = true, .no_driver_calls = true)
 
 static void name_only_the_toolkit(void) {
     test_set_environment("CUSEAM_NVRTC", NULL);
-    test_set_environment("CUDA_HOME", test_build_path(FAKE_TOOLKIT));
+    test_set_environment("CUDA_HOME", test_build_path(TEST_FAKE_TOOLKIT));
 }
 
 /* A fault must not make the search pass over the toolkit and take another. */

@@ -3,12 +3,12 @@
 #include "base/message.h"
 #include "redirect.h"
 #include "support.h"
+#include "usage.h"
 
 #include <dirent.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -129,30 +129,11 @@ void libc_watch(void) {
 #define X(result, name, ...) OWN(name)
     static const redirection list[] = {OWN(malloc) OWN(calloc) OWN(realloc) OWN(free) OWN(scandir) OWN(
         pthread_create) OWN(pthread_join) OWN(mmap) OWN(munmap) PLAIN_CALLS(X)};
-    const char *const libraries[] = {"lib/libcuseam.so", "lib/cuseam/cuseam-cuda.so", FAKE_NVRTC};
+    const char *const libraries[] = {"lib/libcuseam.so", "lib/cuseam/cuseam-cuda.so", TEST_FAKE_NVRTC};
     for (size_t i = 0; i < SEAM_LENGTH(libraries); i++)
         cr_assert(redirect_imports(test_build_path(libraries[i]), list, SEAM_LENGTH(list)) >= 3);
 }
 
-static struct rlimit usual_limit;
-
-/* The limit is on a descriptor's number, so it is set at the free number that follows the spare ones. */
-void system_limit_descriptors(unsigned spare) {
-    cr_assert(getrlimit(RLIMIT_NOFILE, &usual_limit) == 0);
-    struct rlimit limit = {0, usual_limit.rlim_max};
-    while (fcntl((int)limit.rlim_cur, F_GETFD) >= 0 || spare-- > 0) limit.rlim_cur++;
-    cr_assert(setrlimit(RLIMIT_NOFILE, &limit) == 0);
-}
-
-void system_restore_descriptors(void) {
-    if (usual_limit.rlim_max) cr_assert(setrlimit(RLIMIT_NOFILE, &usual_limit) == 0);
-}
-
 libc_holdings libc_held(void) {
-    libc_holdings held = {blocks, threads, mappings, 0};
-    DIR *folder = opendir("/proc/self/fd");
-    cr_assert(folder);
-    while (readdir(folder)) held.descriptors++;
-    closedir(folder);
-    return held;
+    return (libc_holdings){blocks, threads, mappings, (int)usage_descriptors()};
 }

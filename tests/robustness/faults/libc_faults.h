@@ -8,14 +8,10 @@
 /* Watches the core, the CUDA plugin and the stand-in for NVRTC from now on. */
 void libc_watch(void);
 
-/* As in fake/control.h, for allocations or else for thread starts and calls to the OS. */
+/* As in fakes/control.h, for allocations or else for thread starts and calls to the OS. */
 void libc_fail(bool allocations, uint64_t nth, bool from_then_on);
 /* The first call that was made to fail since a fault was last set, or "". */
 const char *libc_first_failure(void);
-
-/* Leaves the process only `spare` more descriptors, until the second function is called. */
-void system_limit_descriptors(unsigned spare);
-void system_restore_descriptors(void);
 
 typedef struct libc_holdings {
     int blocks, threads, mappings; /* the product's */
@@ -23,8 +19,5 @@ typedef struct libc_holdings {
 } libc_holdings;
 
 libc_holdings libc_held(void);
-
-#define FAKE_TOOLKIT "lib/fake/toolkit"
-#define FAKE_NVRTC FAKE_TOOLKIT "/lib64/libnvrtc.so.12"
 
 #endif

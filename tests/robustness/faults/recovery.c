@@ -1,4 +1,5 @@
 /* Failures after which the program must be able to go on in a certain way. */
+#include "concurrency.h"
 #include "work.h"
 
 #include "base/os/thread.h"
@@ -6,10 +7,8 @@
 
 TestSuite(recovery, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-enum { OUT_OF_MEMORY = 2, OPERATING_SYSTEM = 304, ILLEGAL_ADDRESS = 700, UNKNOWN = 999 };
-
 Test(recovery, a_driver_that_cannot_start_for_want_of_something_leaves_the_host) {
-    const int results[] = {OUT_OF_MEMORY, OPERATING_SYSTEM};
+    const int results[] = {RESULT_OUT_OF_MEMORY, RESULT_OPERATING_SYSTEM};
     test_use_fake("13.0", "");
     for (int i = 0; i < 2; i++) {
         size_t count;
@@ -29,9 +28,9 @@ Test(recovery, a_gpu_that_does_not_answer_hides_no_other_from_its_uuid) {
     OK(cuseam_instance_create(NULL, &instance));
     OK(cuseam_instance_device_info(instance, 0, &first));
     OK(cuseam_instance_device_info(instance, 1, &second));
-    test_fake()->fail("cuDeviceGetName", 1, UNKNOWN, false);
+    test_fake()->fail("cuDeviceGetName", 1, RESULT_UNKNOWN, false);
     OK(cuseam_device_open(instance, cuseam_uuid_format(second.uuid).text, &device));
-    test_fake()->fail("cuDeviceGetName", 1, UNKNOWN, false);
+    test_fake()->fail("cuDeviceGetName", 1, RESULT_UNKNOWN, false);
     FAILS(CUSEAM_ERROR_DRIVER, "cuDeviceGetName",
           cuseam_device_open(instance, cuseam_uuid_format(first.uuid).text, &device));
 }
@@ -48,8 +47,7 @@ static void take_a_while(cuseam_status status, void *user) {
 /* A second device keeps the context, whose last release would wait too. */
 static cuseam_device *queue_two_host_functions(void) {
     cuseam_device *closing;
-    test_use_fake("13.0", "");
-    test_open();
+    test_open_fake("13.0", "");
     OK(cuseam_device_open(instance, "cuda", &closing));
     for (int i = 0; i < 2; i++) OK(cuseam_stream_call(closing, take_a_while, NULL, CUSEAM_DEFAULT_STREAM));
     while (!begun) seam_thread_yield();
@@ -58,7 +56,7 @@ static cuseam_device *queue_two_host_functions(void) {
 
 Test(recovery, a_close_whose_wait_fails_still_outlasts_its_host_functions) {
     cuseam_device *closing = queue_two_host_functions();
-    test_fake()->fail("cuCtxSynchronize", 1, UNKNOWN, true);
+    test_fake()->fail("cuCtxSynchronize", 1, RESULT_UNKNOWN, true);
     FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(closing));
     cr_assert_eq(ended, 2);
     test_fake()->fail(NULL, 0, 0, false);
@@ -79,7 +77,7 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_that_waits_on_a_
         OK(cuseam_device_open(instance, "cuda", &device));
         OK(cuseam_timeline_create(device, &timeline));
         OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
-        test_fake()->fail("cuCtxSynchronize", 1, UNKNOWN, true);
+        test_fake()->fail("cuCtxSynchronize", 1, RESULT_UNKNOWN, true);
         FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(device));
     }
 }
@@ -95,11 +93,11 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_whose_timeline_w
         OK(cuseam_device_open(instance, "cuda", &device));
         OK(cuseam_timeline_create(peer, &original));
         cuseam_timeline *timeline =
-            pass_over(connect_devices(peer, device), (cuseam_message){.timeline = original}).timeline;
+            send_and_receive(connect_devices(peer, device), (cuseam_message){.timeline = original}).timeline;
         OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
         OK(cuseam_timeline_destroy(peer, original));
         FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, timeline, 1, 0));
-        test_fake()->fail("cuCtxSynchronize", 1, UNKNOWN, true);
+        test_fake()->fail("cuCtxSynchronize", 1, RESULT_UNKNOWN, true);
         FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(device));
     }
 }
@@ -111,7 +109,7 @@ static cuseam_status sync_or_lose_the_device(int number) {
         status = cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM);
     } else {
         while (test_fake()->calls("cuStreamSynchronize") == 0) seam_thread_yield();
-        test_fake()->fail("cuMemAlloc", 1, ILLEGAL_ADDRESS, false);
+        test_fake()->fail("cuMemAlloc", 1, RESULT_ILLEGAL_ADDRESS, false);
         status = cuseam_alloc(device, 1, &memory);
     }
     if (status == CUSEAM_OK) return test_thread_failed("the call succeeded");
@@ -121,8 +119,7 @@ static cuseam_status sync_or_lose_the_device(int number) {
 /* After a peer's loss a program goes on with the device, so it must not be told that. */
 Test(recovery, a_wait_that_the_devices_loss_released_is_not_blamed_on_a_peer) {
     cuseam_timeline *timeline;
-    test_use_fake("13.0", "");
-    test_open();
+    test_open_fake("13.0", "");
     OK(cuseam_timeline_create(device, &timeline));
     OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
     cr_assert_eq(test_fake()->calls("cuStreamSynchronize"), 0);

@@ -4,7 +4,6 @@
 #include "base/os/shared_memory.h"
 
 enum { SIZE = 4096, EXTERNAL_SIZE = 65536 };
-#define PATIENCE CUSEAM_MILLISECONDS(30000)
 
 static cuseam_status import(const cuseam_exported_memory *exported, OpaqueCUdeviceptr *memory) {
     STEP(cuseam_memory_import(device, exported, memory));
@@ -93,7 +92,7 @@ static cuseam_status timelines(void) {
     const cuseam_status followed = follow_wait(next, event, streams);
     if (followed != CUSEAM_ERROR_DEVICE_LOST) STEP(cuseam_timeline_signal(device, first, 1));
     CUSEAM_TRY(followed);
-    STEP(cuseam_timeline_wait(device, next, 5, PATIENCE));
+    STEP(cuseam_timeline_wait(device, next, 5, LONG_WAIT));
     STEP(cuseam_stream_sync(device, streams[1]));
     STEP(cuseam_timeline_destroy(device, first));
     return CUSEAM_OK;
@@ -107,20 +106,20 @@ static cuseam_status channels(void) {
     cuseam_message sent = {.struct_size = sizeof sent, .tag_size = 3, .tag = "tag"};
     cuseam_message received = {.struct_size = sizeof received};
     STEP(cuseam_listener_create(device, address, &listener));
-    STEP(cuseam_channel_connect(device, address, PATIENCE, &near_end));
-    STEP(cuseam_listener_accept(device, listener, PATIENCE, &far_end));
+    STEP(cuseam_channel_connect(device, address, LONG_WAIT, &near_end));
+    STEP(cuseam_listener_accept(device, listener, LONG_WAIT, &far_end));
     STEP(cuseam_listener_destroy(device, listener));
     STEP(cuseam_alloc_exportable(device, SIZE, CUSEAM_LOCATION_DEVICE, &sent.memory));
     STEP(cuseam_timeline_create(device, &sent.timeline));
     CUSEAM_TRY(sweep_upload_pattern(sent.memory, SIZE, 3, CUSEAM_DEFAULT_STREAM));
-    STEP(cuseam_channel_send(device, near_end, &sent, PATIENCE));
-    STEP(cuseam_channel_receive(device, far_end, PATIENCE, &received));
+    STEP(cuseam_channel_send(device, near_end, &sent, LONG_WAIT));
+    STEP(cuseam_channel_receive(device, far_end, LONG_WAIT, &received));
     HOLDS(received.memory_size == SIZE && memcmp(received.tag, "tag", 4) == 0);
     STEP(cuseam_timeline_signal(device, sent.timeline, 1));
-    STEP(cuseam_timeline_wait(device, received.timeline, 1, PATIENCE));
+    STEP(cuseam_timeline_wait(device, received.timeline, 1, LONG_WAIT));
     CUSEAM_TRY(sweep_check_pattern(received.memory, SIZE, 3, CUSEAM_DEFAULT_STREAM));
     STEP(cuseam_channel_destroy(device, near_end));
-    REFUSED_STEP(CUSEAM_ERROR_PEER_LOST, cuseam_channel_receive(device, far_end, PATIENCE, &received));
+    REFUSED_STEP(CUSEAM_ERROR_PEER_LOST, cuseam_channel_receive(device, far_end, LONG_WAIT, &received));
     return CUSEAM_OK;
 }
 SWEEP(channels)

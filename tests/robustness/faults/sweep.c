@@ -3,8 +3,7 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "libc_faults.h"
-
-#include <ftw.h>
+#include "posix.h"
 
 typedef enum fault_kind { OF_DRIVER, OF_ALLOCATION, OF_OS_CALL, OF_DESCRIPTORS } fault_kind;
 typedef struct fault {
@@ -58,13 +57,13 @@ static void set_fault(uint64_t nth) {
     else if (set->kind != OF_DESCRIPTORS)
         libc_fail(set->kind == OF_ALLOCATION, nth, set->lasts);
     else if (nth == 0)
-        system_restore_descriptors();
+        test_restore_descriptors();
 }
 
 void sweep_step_begin(void) {
     cuseam_set_last_error(CUSEAM_OK, "");
     if (run.is_armed && ++run.steps == run.nth && run.fault->kind == OF_DESCRIPTORS)
-        system_limit_descriptors((unsigned)run.fault->code);
+        test_limit_descriptors((unsigned)run.fault->code);
 }
 
 static bool failed_first(const char *names) {
@@ -237,13 +236,8 @@ static void use_fake(const char *version, const char *settings) {
     test_close();
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static void remove_folder(void) {
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    (void)test_remove_folder(folder);
 }
 
 void sweep(const workflow *flow) {
@@ -256,13 +250,15 @@ void sweep(const workflow *flow) {
                                     {.kind = OF_DESCRIPTORS, .code = 1},
                                     {.kind = OF_DESCRIPTORS, .code = 2},
                                     {.kind = OF_DESCRIPTORS, .code = 4}};
-    static const fault of_driver[] = {
-        {OF_DRIVER, false, 999, CUSEAM_ERROR_DRIVER},      {OF_DRIVER, false, 2, CUSEAM_ERROR_OUT_OF_MEMORY},
-        {OF_DRIVER, false, 700, CUSEAM_ERROR_DEVICE_LOST}, {OF_DRIVER, true, 999, CUSEAM_ERROR_DRIVER},
-        {OF_DRIVER, true, 2, CUSEAM_ERROR_OUT_OF_MEMORY},  {OF_DRIVER, true, 700, CUSEAM_ERROR_DEVICE_LOST}};
+    static const fault of_driver[] = {{OF_DRIVER, false, RESULT_UNKNOWN, CUSEAM_ERROR_DRIVER},
+                                      {OF_DRIVER, false, RESULT_OUT_OF_MEMORY, CUSEAM_ERROR_OUT_OF_MEMORY},
+                                      {OF_DRIVER, false, RESULT_ILLEGAL_ADDRESS, CUSEAM_ERROR_DEVICE_LOST},
+                                      {OF_DRIVER, true, RESULT_UNKNOWN, CUSEAM_ERROR_DRIVER},
+                                      {OF_DRIVER, true, RESULT_OUT_OF_MEMORY, CUSEAM_ERROR_OUT_OF_MEMORY},
+                                      {OF_DRIVER, true, RESULT_ILLEGAL_ADDRESS, CUSEAM_ERROR_DEVICE_LOST}};
     cr_assert(mkdtemp(folder) && atexit(remove_folder) == 0);
     test_set_environment("CUSEAM_PLUGIN_PATH", NULL);
-    test_set_environment("CUSEAM_NVRTC", test_build_path(FAKE_NVRTC));
+    test_set_environment("CUSEAM_NVRTC", test_build_path(TEST_FAKE_NVRTC));
     libc_watch();
     use_fake("13.0", "memory=65536");
     if (flow->prepare) flow->prepare();

@@ -63,10 +63,6 @@ static cuseam_status many_handles(void) {
 }
 SWEEP(many_handles, .no_driver_calls = true)
 
-static void count_call(cuseam_status status, void *counter) {
-    if (status == CUSEAM_OK) ++*(atomic_int *)counter;
-}
-
 static cuseam_status ordering(void) {
     static atomic_int calls[2];
     atomic_int *own_calls = &calls[sweep_attempt()];
@@ -81,7 +77,7 @@ static cuseam_status ordering(void) {
     STEP(cuseam_event_create(device, NULL, &end));
     STEP(cuseam_event_record(device, start, first));
     STEP(cuseam_event_wait_async(device, start, second));
-    STEP(cuseam_stream_call(device, count_call, own_calls, second));
+    STEP(cuseam_stream_call(device, test_count_call, own_calls, second));
     /* A close that meets a made-up loss would free the function's record while the fake has it queued. */
     for (const uint64_t began = seam_now_ns(); *own_calls == 0;) seam_back_off(began);
     STEP(cuseam_event_record(device, end, second));
@@ -179,7 +175,8 @@ static cuseam_status graphs(void) {
     /* This capture is left to the close. */
     STEP(cuseam_capture_begin(device, stream));
     sweep_step_begin();
-    sweep_step_end(CUSEAM_OK, cuseam_stream_call(device, count_call, &calls, stream), "cuseam_stream_call");
+    sweep_step_end(CUSEAM_OK, cuseam_stream_call(device, test_count_call, &calls, stream),
+                   "cuseam_stream_call");
     return CUSEAM_OK;
 }
 SWEEP(graphs, .needs_gpu = true)

@@ -1,11 +1,10 @@
 /* Forks before and after the driver has started. */
 #include "base/os/thread.h"
 #include "one_of_each.h"
+#include "posix.h"
 #include "robustness/soak/workload.h"
 #include "usage.h"
 #include "work.h"
-
-#include <sys/wait.h>
 
 static one_of_each all;
 
@@ -16,19 +15,6 @@ static void create_instance(void) {
 }
 
 TestSuite(forks, .init = create_instance, .fini = test_close, .timeout = TEST_TIMEOUT);
-
-/* The child is unknown to Criterion, so it aborts on a failure. */
-static void in_child(void (*run)(void)) {
-    int status;
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        run();
-        _exit(0);
-    }
-    cr_assert(child > 0 && waitpid(child, &status, 0) == child);
-    cr_assert(status == 0, "the child ended with status 0x%x", status);
-}
 
 static void require(bool holds, const char *what) {
     if (holds) return;
@@ -41,13 +27,13 @@ static void expect_parent_to_work(void) {
     test_pattern_upload(all.memory, STAGED_SIZE, 3);
     cr_assert(test_pattern_is_at(all.memory, STAGED_SIZE, 3));
     OK(cuseam_timeline_signal_async(device, all.timeline, 2, all.stream));
-    OK(cuseam_timeline_wait(device, all.received, 2, CUSEAM_MILLISECONDS(30000)));
+    OK(cuseam_timeline_wait(device, all.received, 2, LONG_WAIT));
 }
 
 static void use_everything(void) {
     one_of_each_create(&all, instance, test_selector());
     one_of_each_destroy(&all);
-    CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
+    MUST(cuseam_instance_destroy(instance));
 }
 
 static void skip_if_threads_cannot_follow_a_fork(void) {
@@ -58,7 +44,7 @@ Test(forks, before_the_driver_starts_leave_both_sides_working) {
     size_t plugins;
     skip_if_threads_cannot_follow_a_fork();
     OK(cuseam_instance_plugin_count(instance, &plugins));
-    in_child(use_everything);
+    test_in_forked_child(use_everything);
     one_of_each_create(&all, instance, test_selector());
     expect_parent_to_work();
 }
@@ -69,34 +55,34 @@ static void be_refused_and_clean_up(void) {
     const char *accepted = first_call_not_refused(&all, CUSEAM_ERROR_FORKED, "forked");
     require(!accepted, accepted);
     one_of_each_destroy(&all);
-    CUSEAM_ASSERT_OK(cuseam_device_close(all.device));
-    CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
+    MUST(cuseam_device_close(all.device));
+    MUST(cuseam_instance_destroy(instance));
     require(!fake || fake->calls(NULL) == calls, "the driver was called");
 }
 
 Test(forks, after_it_give_the_child_a_status_and_a_clean_up_that_skips_the_driver) {
     one_of_each_create(&all, instance, test_selector());
-    in_child(be_refused_and_clean_up);
+    test_in_forked_child(be_refused_and_clean_up);
     expect_parent_to_work();
 }
 
 static void open_again(void) {
     cuseam_instance *owners[] = {instance, NULL};
-    CUSEAM_ASSERT_OK(cuseam_instance_create(NULL, &owners[1]));
+    MUST(cuseam_instance_create(NULL, &owners[1]));
     for (int i = 0; i < 2; i++) {
         cuseam_device *opened;
         require(strcmp(test_selector(), "host") == 0 ||
                     (cuseam_device_open(owners[i], test_selector(), &opened) == CUSEAM_ERROR_FORKED &&
                      strstr(cuseam_last_error(), "fork")),
                 "a GPU was not refused as forked");
-        CUSEAM_ASSERT_OK(cuseam_device_open(owners[i], "host", &opened));
-        CUSEAM_ASSERT_OK(cuseam_instance_destroy(owners[i]));
+        MUST(cuseam_device_open(owners[i], "host", &opened));
+        MUST(cuseam_instance_destroy(owners[i]));
     }
 }
 
 Test(forks, after_it_let_the_child_open_the_host_but_no_gpu_in_any_instance) {
     OK(cuseam_device_open(instance, test_selector(), &device));
-    in_child(open_again);
+    test_in_forked_child(open_again);
 }
 
 enum { BUSY_THREADS = 4, FORKS = 150 };
@@ -127,7 +113,7 @@ static void stay_busy(void *number) {
 static void close_what_was_in_use(void) {
     OpaqueCUdeviceptr memory;
     require(cuseam_alloc(shared.device, 1, &memory) == CUSEAM_ERROR_FORKED, "a call was not refused");
-    CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
+    MUST(cuseam_instance_destroy(instance));
 }
 
 Test(forks, while_other_threads_are_busy_hang_and_crash_neither_side) {
@@ -141,7 +127,7 @@ Test(forks, while_other_threads_are_busy_hang_and_crash_neither_side) {
         cr_assert(seam_thread_start(&threads[i], stay_busy, &numbers[i]) == CUSEAM_OK);
     }
     const uint64_t deadline = seam_deadline(CUSEAM_MILLISECONDS(700));
-    for (int i = 0; i < FORKS && seam_now_ns() < deadline; i++) in_child(close_what_was_in_use);
+    for (int i = 0; i < FORKS && seam_now_ns() < deadline; i++) test_in_forked_child(close_what_was_in_use);
     stopping = true;
     for (int i = 0; i < BUSY_THREADS; i++) seam_thread_join(&threads[i]);
     workload_release(&shared);

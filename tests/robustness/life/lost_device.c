@@ -1,5 +1,6 @@
 /* A kernel's illegal access, as each part meets it. */
 #include "base/os/thread.h"
+#include "concurrency.h"
 #include "one_of_each.h"
 #include "robustness/soak/workload.h"
 #include "work.h"

@@ -2,18 +2,10 @@
 
 #include "work.h"
 
-#define MUST CUSEAM_ASSERT_OK
-#define PATIENCE CUSEAM_MILLISECONDS(30000)
-
 enum { PAGE = 4096 };
 
 unsigned char pageable_bytes[STAGED_SIZE];
 static _Alignas(PAGE) unsigned char page[PAGE];
-
-static void do_nothing(cuseam_status status, void *user) {
-    (void)status;
-    (void)user;
-}
 
 static void make_memory(one_of_each *all) {
     cuseam_device *own = all->device;
@@ -33,12 +25,12 @@ static void make_shared(one_of_each *all) {
     snprintf(all->address, sizeof all->address, "/tmp/cuseam-life-%d", (int)getpid());
     MUST(cuseam_timeline_create(own, &all->timeline));
     MUST(cuseam_listener_create(own, all->address, &all->listener));
-    MUST(cuseam_channel_connect(own, all->address, PATIENCE, &all->near_end));
-    MUST(cuseam_listener_accept(own, all->listener, PATIENCE, &all->far_end));
+    MUST(cuseam_channel_connect(own, all->address, LONG_WAIT, &all->near_end));
+    MUST(cuseam_listener_accept(own, all->listener, LONG_WAIT, &all->far_end));
     cuseam_message message = {
         .struct_size = sizeof message, .memory = all->exportable, .timeline = all->timeline};
-    MUST(cuseam_channel_send(own, all->near_end, &message, PATIENCE));
-    MUST(cuseam_channel_receive(own, all->far_end, PATIENCE, &message));
+    MUST(cuseam_channel_send(own, all->near_end, &message, LONG_WAIT));
+    MUST(cuseam_channel_receive(own, all->far_end, LONG_WAIT, &message));
     all->imported = message.memory;
     all->received = message.timeline;
     MUST(cuseam_timeline_signal_async(own, all->timeline, 1, all->stream));
@@ -58,7 +50,7 @@ static void make_code(one_of_each *all) {
     MUST(cuseam_module_function(own, all->module, "test_affine", &all->affine));
     MUST(cuseam_capture_begin(own, all->stream));
     MUST(launch(all));
-    MUST(cuseam_stream_call(own, do_nothing, NULL, all->stream));
+    MUST(cuseam_stream_call(own, test_empty_call, NULL, all->stream));
     MUST(cuseam_capture_end(own, all->stream, &all->graph));
     MUST(cuseam_graph_launch(own, all->graph, all->stream));
 }
@@ -73,7 +65,7 @@ void one_of_each_create(one_of_each *all, cuseam_instance *owner, const char *se
     make_shared(all);
     MUST(cuseam_device_feature(all->device, CUSEAM_FEATURE_KERNELS, &kernels));
     if (kernels != CUSEAM_SUPPORT_ABSENT) make_code(all);
-    MUST(cuseam_stream_call(all->device, do_nothing, NULL, all->stream));
+    MUST(cuseam_stream_call(all->device, test_empty_call, NULL, all->stream));
     MUST(cuseam_event_record(all->device, all->event, all->stream));
     MUST(cuseam_stream_sync(all->device, all->stream));
 }
@@ -111,7 +103,7 @@ const char *first_call_not_refused(const one_of_each *all, cuseam_status status,
     REFUSED(cuseam_stream_sync(own, all->stream));
     REFUSED(cuseam_stream_query(own, all->stream, &done));
     REFUSED(cuseam_stream_create(own, NULL, &made.stream));
-    REFUSED(cuseam_stream_call(own, do_nothing, NULL, all->stream));
+    REFUSED(cuseam_stream_call(own, test_empty_call, NULL, all->stream));
     REFUSED(cuseam_device_sync(own));
     REFUSED(cuseam_device_attribute(own, CUSEAM_ATTRIBUTE_FREE_MEMORY, &value));
     REFUSED(cuseam_alloc(own, PAGE, &made.memory));

@@ -8,7 +8,7 @@ static _Alignas(ALLOCATION_SIZE) char host[ALLOCATION_SIZE];
 static void use_fakes(void) {
     test_use_fake("13.0", "gpus=2");
     test_set_environment("CUSEAM_PLUGIN_PATH", NULL);
-    test_set_environment("CUSEAM_NVRTC", test_build_path("lib/fake/toolkit/lib64/libnvrtc.so.12"));
+    test_set_environment("CUSEAM_NVRTC", test_build_path(TEST_FAKE_NVRTC));
     test_set_environment("CUSEAM_CACHE_DIR", test_build_path("share/misuse/cache"));
 }
 
@@ -108,10 +108,6 @@ static void misuse_copies(void) {
            NUMBER(PAST_LIMIT, 1), STREAM);
 }
 
-static void do_nothing(cuseam_status status, void *user) {
-    (void)status, (void)user;
-}
-
 /* Another library's handle cannot be checked, so a borrow gets one that the device knows. */
 static void misuse_streams_and_events(void) {
     MISUSE(cuseam_stream_create, DEVICE, OPTIONS(cuseam_stream_options), OUT(OpaqueCUstream));
@@ -119,7 +115,7 @@ static void misuse_streams_and_events(void) {
     MISUSE(cuseam_stream_destroy, DEVICE, STREAM);
     MISUSE(cuseam_stream_sync, DEVICE, STREAM);
     MISUSE(cuseam_stream_query, DEVICE, STREAM, OUT(bool));
-    MISUSE(cuseam_stream_call, DEVICE, POINTER(host) ? do_nothing : NULL, NULL, STREAM);
+    MISUSE(cuseam_stream_call, DEVICE, POINTER(host) ? test_empty_call : NULL, NULL, STREAM);
     MISUSE(cuseam_event_create, DEVICE, OPTIONS(cuseam_event_options), OUT(OpaqueCUevent));
     MISUSE(cuseam_event_borrow, DEVICE, SOME_HANDLE(NO_HANDLE, event));
     MISUSE(cuseam_event_destroy, DEVICE, HANDLE_OR_NULL(event));

@@ -40,8 +40,8 @@ static struct {
     OpaqueCUstream last_stream;
     OpaqueCUevent link;
     OpaqueCUfunction affine;
-    unsigned calls_queued;
-    atomic_uint calls_run;
+    int calls_queued;
+    atomic_int calls_run;
 } model;
 
 static uint64_t seed, random_state, refusals;
@@ -182,13 +182,8 @@ static void use_timeline(void) {
     WORKS(cuseam_timeline_signal(device, slot->timeline, ++slot->value));
 }
 
-static void count_call(cuseam_status status, void *user) {
-    (void)user;
-    model.calls_run += status == CUSEAM_OK;
-}
-
 static void queue_call(void) {
-    model.calls_queued += WORKS(cuseam_stream_call(device, count_call, NULL, next_stream()));
+    model.calls_queued += WORKS(cuseam_stream_call(device, test_count_call, &model.calls_run, next_stream()));
 }
 
 /* Memory */

@@ -2,6 +2,7 @@
    flat after a warm-up, and a kernel's illegal access at the end gives a lost device and a clean close. */
 #include "base/message.h"
 #include "base/os/thread.h"
+#include "concurrency.h"
 #include "usage.h"
 #include "work.h"
 #include "workload.h"

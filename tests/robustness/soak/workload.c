@@ -3,9 +3,8 @@
 #include "base/os/process.h"
 #include "base/os/thread.h"
 #include "bytes.h"
+#include "concurrency.h"
 #include "work.h"
-
-#define PATIENCE CUSEAM_MILLISECONDS(60000)
 
 enum { SMALL = 16 << 10, PAGE = 4096, NOISE_SLACK = 1 << 16, MOST_RANGES = 256 };
 
@@ -204,17 +203,13 @@ static cuseam_status compiles(workload_thread *own) {
     return try_module(own, module);
 }
 
-static void count_call(cuseam_status status, void *calls) {
-    if (status == CUSEAM_OK) atomic_fetch_add((atomic_int *)calls, 1);
-}
-
 static cuseam_status graphs(workload_thread *own) {
     OpaqueCUgraphExec graph;
     atomic_int calls = 0;
     const unsigned char *bytes = some_noise(own);
     CUSEAM_TRY(cuseam_capture_begin(own->device, own->stream));
     CUSEAM_TRY(launch(own, own->shared->affine, 7));
-    CUSEAM_TRY(cuseam_stream_call(own->device, count_call, &calls, own->stream));
+    CUSEAM_TRY(cuseam_stream_call(own->device, test_count_call, &calls, own->stream));
     CUSEAM_TRY(cuseam_capture_end(own->device, own->stream, &graph));
     CUSEAM_TRY(cuseam_upload(own->device, own->first, bytes, SMALL, own->stream));
     for (int i = 0; i < 2; i++) CUSEAM_TRY(cuseam_graph_launch(own->device, graph, own->stream));
@@ -225,7 +220,8 @@ static cuseam_status graphs(workload_thread *own) {
 
 static cuseam_status host_functions(workload_thread *own) {
     atomic_int calls = 0;
-    for (int i = 0; i < 3; i++) CUSEAM_TRY(cuseam_stream_call(own->device, count_call, &calls, own->stream));
+    for (int i = 0; i < 3; i++)
+        CUSEAM_TRY(cuseam_stream_call(own->device, test_count_call, &calls, own->stream));
     CUSEAM_TRY(cuseam_stream_sync(own->device, own->stream));
     return expect(calls == 3, "a host function did not run once");
 }
@@ -258,7 +254,7 @@ static cuseam_status try_timeline(workload_thread *own, cuseam_timeline *one_sid
     CUSEAM_TRY(cuseam_timeline_wait_async(own->device, one_side, 1, own->stream));
     CUSEAM_TRY(cuseam_timeline_signal(own->device, other_side, 1));
     CUSEAM_TRY(cuseam_timeline_signal_async(own->device, one_side, 2, own->stream));
-    CUSEAM_TRY(cuseam_timeline_wait(own->device, other_side, 2, PATIENCE));
+    CUSEAM_TRY(cuseam_timeline_wait(own->device, other_side, 2, LONG_WAIT));
     CUSEAM_TRY(cuseam_timeline_value(own->device, one_side, &value));
     CUSEAM_TRY(expect(value == 2, "the timeline has the wrong value"));
     return cuseam_stream_sync(own->device, own->stream);
@@ -277,8 +273,8 @@ static cuseam_status connect_ends(workload_thread *own, cuseam_channel **near_en
     snprintf(address, sizeof address, "/tmp/cuseam-load-%llu-%llu", (unsigned long long)seam_process_id(),
              (unsigned long long)own->seed);
     CUSEAM_TRY(cuseam_listener_create(own->device, address, &listener));
-    CUSEAM_TRY(cuseam_channel_connect(own->device, address, PATIENCE, near_end));
-    CUSEAM_TRY(cuseam_listener_accept(own->device, listener, PATIENCE, far_end));
+    CUSEAM_TRY(cuseam_channel_connect(own->device, address, LONG_WAIT, near_end));
+    CUSEAM_TRY(cuseam_listener_accept(own->device, listener, LONG_WAIT, far_end));
     return cuseam_listener_destroy(own->device, listener);
 }
 
@@ -289,8 +285,8 @@ static cuseam_status channels(workload_thread *own) {
     CUSEAM_TRY(connect_ends(own, &near_end, &far_end));
     CUSEAM_TRY(cuseam_alloc_exportable(own->device, SMALL, CUSEAM_LOCATION_DEVICE, &sent.memory));
     CUSEAM_TRY(cuseam_timeline_create(own->device, &sent.timeline));
-    CUSEAM_TRY(cuseam_channel_send(own->device, near_end, &sent, PATIENCE));
-    CUSEAM_TRY(cuseam_channel_receive(own->device, far_end, PATIENCE, &received));
+    CUSEAM_TRY(cuseam_channel_send(own->device, near_end, &sent, LONG_WAIT));
+    CUSEAM_TRY(cuseam_channel_receive(own->device, far_end, LONG_WAIT, &received));
     CUSEAM_TRY(expect(memcmp(sent.tag, received.tag, sizeof sent.tag) == 0, "the tag is wrong"));
     CUSEAM_TRY(pass_through(own, sent.memory, received.memory, SMALL));
     CUSEAM_TRY(try_timeline(own, received.timeline, sent.timeline));

@@ -1,5 +1,6 @@
 /* A callback may call the library, or wait for a thread that does, and nothing deadlocks. */
 #include "base/os/thread.h"
+#include "concurrency.h"
 #include "work.h"
 
 TestSuite(callbacks, .fini = test_close, .timeout = TEST_TIMEOUT);

@@ -1,4 +1,5 @@
 /* Many threads at once. These tests say most under ThreadSanitizer. */
+#include "concurrency.h"
 #include "robustness/soak/workload.h"
 #include "work.h"
 
@@ -231,7 +232,7 @@ static cuseam_status take_turns(int number) {
         const uint64_t turn = (uint64_t)lap * THREADS + (uint64_t)number;
         CUSEAM_TRY(cuseam_fill(device, own, (uint32_t)turn, 4, 4, sets[0].stream));
         CUSEAM_TRY(cuseam_event_record(device, sets[0].event, sets[0].stream));
-        CUSEAM_TRY(cuseam_timeline_wait(device, sets[0].timeline, turn, CUSEAM_MILLISECONDS(60000)));
+        CUSEAM_TRY(cuseam_timeline_wait(device, sets[0].timeline, turn, LONG_WAIT));
         CUSEAM_TRY(cuseam_timeline_signal_async(device, sets[0].timeline, turn + 1, sets[0].stream));
         CUSEAM_TRY(cuseam_event_sync(device, sets[0].event));
         CUSEAM_TRY(cuseam_stream_sync(device, sets[0].stream));

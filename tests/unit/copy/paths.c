@@ -1,14 +1,15 @@
 /* Which driver calls a batch or a transfer becomes, and what serves when they fail. */
-#include "base/os/file.h"
 #include "bytes.h"
+#include "concurrency.h"
+#include "posix.h"
+#include "usage.h"
 
 #include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 TestSuite(paths, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-enum { SIZE = 5 << 20, OUT_OF_MEMORY = 2, INVALID_PTX = 218, UNKNOWN = 999 };
+enum { SIZE = 5 << 20 };
 
 static const fake_control *fake;
 static OpaqueCUstream stream;
@@ -41,7 +42,7 @@ static void open_with(cuseam_instance_options options) {
     options.log = keep_warning;
     OK(cuseam_instance_create(&options, &instance));
     OK(cuseam_device_open(instance, "cuda", &device));
-    stream = new_stream();
+    stream = test_new_stream();
     bytes = random_bytes(SIZE, 1);
     OK(cuseam_alloc(device, SIZE, &dst));
     OK(cuseam_alloc(device, SIZE, &on_device));
@@ -86,7 +87,7 @@ static void assert_batch_takes(calls wanted, OpaqueCUdeviceptr src, size_t count
     cr_assert_eq(after.batches_12_8 - before.batches_12_8, wanted.batches_12_8);
     cr_assert_eq(after.batches_13_0 - before.batches_13_0, wanted.batches_13_0);
     cr_assert_eq(after.copies - before.copies, wanted.copies);
-    assert_holds(dst, bytes, count * size, where);
+    assert_memory_holds(dst, bytes, count * size, where);
 }
 
 Test(paths, a_13_0_driver_gets_long_pinned_copies_in_its_own_signature) {
@@ -127,7 +128,7 @@ Test(paths, small_copies_take_one_launch_and_few_pin_nothing) {
 
 Test(paths, the_driver_serves_with_a_warning_if_the_kernel_does_not_load) {
     use_driver("13.0");
-    fake->fail("cuModuleLoadDataEx", 1, INVALID_PTX, false);
+    fake->fail("cuModuleLoadDataEx", 1, RESULT_INVALID_PTX, false);
     open_with((cuseam_instance_options){0});
     cr_assert(strstr(warning, "kernel did not load"), "%s", warning);
     assert_batch_takes((calls){.batches_13_0 = 2}, on_device, 1000, 100, stream);
@@ -135,39 +136,31 @@ Test(paths, the_driver_serves_with_a_warning_if_the_kernel_does_not_load) {
 
 Test(paths, parameters_serve_if_no_list_can_be_pinned) {
     open_default("13.0");
-    fake->fail("cuMemHostAlloc", 1, OUT_OF_MEMORY, true);
+    fake->fail("cuMemHostAlloc", 1, RESULT_OUT_OF_MEMORY, true);
     assert_batch_takes((calls){.launches = 6}, on_device, 1000, 100, stream);
 }
 
 Test(paths, batches_behind_a_blocked_stream_pin_a_bounded_amount) {
     open_default("13.0");
-    cuseam_timeline *gate = block_stream(stream);
+    cuseam_timeline *gate = test_block_stream_on_timeline(stream);
     const uint64_t before = fake->live("memory");
     for (int i = 0; i < 80; i++) queue_batch(on_device, 200, 100, stream);
     cr_assert_eq(fake->live("memory"), before + 32);
     OK(cuseam_timeline_signal(device, gate, 1));
-    assert_holds(dst, bytes, 200 * 100, stream);
-}
-
-static size_t thread_count(void) {
-    seam_names names;
-    OK(seam_folder_list("/proc/self/task", &names));
-    const size_t count = names.count;
-    seam_names_free(&names);
-    return count;
+    assert_memory_holds(dst, bytes, 200 * 100, stream);
 }
 
 static void round_trip(size_t size) {
     OK(cuseam_fill(device, dst, 0, 1, size, stream));
     OK(cuseam_upload(device, dst, bytes, size, stream));
-    assert_holds(dst, bytes, size, stream);
+    assert_memory_holds(dst, bytes, size, stream);
 }
 
-static void assert_round_trip_adds(size_t size, size_t threads, uint64_t pinned_blocks) {
-    const size_t threads_before = thread_count();
+static void assert_round_trip_adds(size_t size, int64_t threads, uint64_t pinned_blocks) {
+    const int64_t threads_before = usage_entries("/proc/self/task");
     const uint64_t blocks_before = fake->live("memory");
     round_trip(size);
-    cr_assert_eq(thread_count() - threads_before, threads);
+    cr_assert_eq(usage_entries("/proc/self/task") - threads_before, threads);
     cr_assert_eq(fake->live("memory") - blocks_before, pinned_blocks);
 }
 
@@ -200,7 +193,7 @@ Test(paths, staging_can_be_turned_off) {
 Test(paths, the_driver_serves_while_nothing_can_be_pinned) {
     use_driver("13.0");
     open_with((cuseam_instance_options){.staging_threads = 2});
-    fake->fail("cuMemHostAlloc", 1, OUT_OF_MEMORY, true);
+    fake->fail("cuMemHostAlloc", 1, RESULT_OUT_OF_MEMORY, true);
     assert_round_trip_adds(SIZE, 0, 0);
     fake->fail(NULL, 0, 0, false);
     assert_round_trip_adds(SIZE, 1, 1);
@@ -232,7 +225,7 @@ Test(paths, a_transfer_that_fails_midway_says_so_and_the_next_one_works) {
         const bool is_upload = i % 2 == 0;
         if (i == 1 || i == 2) continue;
         unsigned char *brief = random_bytes(SIZE, i);
-        fake->fail(names[i / 2], 3 + i, UNKNOWN, false);
+        fake->fail(names[i / 2], 3 + i, RESULT_UNKNOWN, false);
         FAILS(CUSEAM_ERROR_DRIVER, names[i / 2],
               is_upload ? cuseam_upload(device, dst, brief, SIZE, stream)
                         : cuseam_download(device, brief, dst, SIZE, stream));
@@ -241,19 +234,16 @@ Test(paths, a_transfer_that_fails_midway_says_so_and_the_next_one_works) {
     }
 }
 
+static void destroy_instance(void) {
+    MUST(cuseam_instance_destroy(instance));
+}
+
 Test(paths, a_forked_child_closes_without_the_threads_that_it_did_not_inherit) {
     use_driver("13.0");
     open_with((cuseam_instance_options){.staging_threads = 4});
     round_trip(SIZE);
     queue_batch(on_device, 1000, 100, stream);
     OK(cuseam_stream_sync(device, stream));
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(20);
-        _exit(cuseam_instance_destroy(instance));
-    }
-    int status = -1;
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    cr_assert_eq(status, 0);
+    test_in_forked_child(destroy_instance);
     round_trip(SIZE);
 }

@@ -1,34 +1,31 @@
-/* Imports as only the fake driver can show them: who closes which descriptor, and semaphores with no Vulkan.
- */
+/* Imports on the fake driver: who closes which descriptor, and semaphores without Vulkan. */
 #include "open_handles.h"
+#include "posix.h"
 #include "support.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 enum { PAGE = 4096 };
-enum { CUDA_INVALID_VALUE = 1, CUDA_INVALID_DEVICE = 101, CUDA_NOT_SUPPORTED = 801, CUDA_UNKNOWN = 999 };
 
 static cuseam_external_memory_desc desc = {.struct_size = sizeof desc, .allocation_size = PAGE};
 
-static void open_fake(void) {
-    test_use_fake("13.0", "");
-    test_open();
+static void open_with_shared_memory(void) {
+    test_open_fake("13.0", "");
     OK(seam_shared_memory_create(PAGE, &desc.handle));
 }
 
-TestSuite(imports, .init = open_fake, .fini = test_close, .timeout = TEST_TIMEOUT);
+TestSuite(imports, .init = open_with_shared_memory, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 Test(imports, a_refusal_is_named_and_the_duplicate_closed_whatever_the_code) {
     const struct {
         int code;
         cuseam_status status;
         const char *text;
-    } refusals[] = {{CUDA_INVALID_VALUE, CUSEAM_ERROR_INVALID_ARGUMENT, "is not memory"},
-                    {CUDA_UNKNOWN, CUSEAM_ERROR_INVALID_ARGUMENT, "is not memory"},
-                    {CUDA_INVALID_DEVICE, CUSEAM_ERROR_WRONG_DEVICE, "another GPU"},
-                    {CUDA_NOT_SUPPORTED, CUSEAM_ERROR_UNSUPPORTED, "handle type"}};
+    } refusals[] = {{RESULT_INVALID_VALUE, CUSEAM_ERROR_INVALID_ARGUMENT, "is not memory"},
+                    {RESULT_UNKNOWN, CUSEAM_ERROR_INVALID_ARGUMENT, "is not memory"},
+                    {RESULT_INVALID_DEVICE, CUSEAM_ERROR_WRONG_DEVICE, "another GPU"},
+                    {RESULT_NOT_SUPPORTED, CUSEAM_ERROR_UNSUPPORTED, "handle type"}};
     OpaqueCUexternalMemory memory;
     const unsigned before = test_open_handles();
     for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
@@ -41,12 +38,13 @@ Test(imports, a_refusal_is_named_and_the_duplicate_closed_whatever_the_code) {
     cr_assert_eq(test_open_handles(), before);
 }
 
-static atomic_uint importers, surprises;
+static atomic_uint importers, wrong_results;
 
-static void *import_in_vain(void *unused) {
+static void *import_a_wrong_handle(void *unused) {
     OpaqueCUexternalMemory memory;
     for (int i = 0; i < 20000; i++)
-        surprises += cuseam_external_memory_import(device, &desc, &memory) != CUSEAM_ERROR_INVALID_ARGUMENT;
+        wrong_results +=
+            cuseam_external_memory_import(device, &desc, &memory) != CUSEAM_ERROR_INVALID_ARGUMENT;
     importers--;
     return unused;
 }
@@ -57,27 +55,23 @@ Test(imports, a_failure_closes_no_descriptor_of_another_thread) {
     desc.handle = test_plain_handle();
     const unsigned before = test_open_handles();
     importers = 3;
-    for (size_t i = 0; i < 3; i++) cr_assert_eq(pthread_create(&threads[i], NULL, import_in_vain, NULL), 0);
+    for (size_t i = 0; i < 3; i++)
+        cr_assert_eq(pthread_create(&threads[i], NULL, import_a_wrong_handle, NULL), 0);
     while (importers) {
         cuseam_os_handle mine = cuseam_os_handle_duplicate(desc.handle);
         sched_yield();
-        surprises += !cuseam_os_handle_close(&mine);
+        wrong_results += !cuseam_os_handle_close(&mine);
     }
     for (size_t i = 0; i < 3; i++) pthread_join(threads[i], NULL);
-    cr_assert_eq(surprises, 0);
+    cr_assert_eq(wrong_results, 0);
     cr_assert_eq(test_open_handles(), before);
 }
 
 Test(imports, running_out_of_descriptors_is_reported_and_passes) {
-    struct rlimit limit;
     OpaqueCUexternalMemory memory;
-    cuseam_os_handle taken[128];
-    size_t count = 0;
-    cr_assert_eq(getrlimit(RLIMIT_NOFILE, &limit), 0);
-    cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){128, limit.rlim_max}), 0);
-    while ((taken[count] = cuseam_os_handle_duplicate(desc.handle)) != CUSEAM_OS_HANDLE_NONE) count++;
+    test_limit_descriptors(0);
     const cuseam_status status = cuseam_external_memory_import(device, &desc, &memory);
-    while (count) cuseam_os_handle_close(&taken[--count]);
+    test_restore_descriptors();
     cr_assert(status != CUSEAM_OK && strstr(cuseam_last_error(), "duplicate"));
     OK(cuseam_external_memory_import(device, &desc, &memory));
 }

@@ -1,4 +1,5 @@
 /* Plugin folders with bad files in them, and search paths that lead to the working directory. */
+#include "posix.h"
 #include "support.h"
 
 #include "base/message.h"
@@ -6,7 +7,6 @@
 #include "base/text.h"
 
 #include <elf.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
 static char folder[] = "/tmp/cuseam-plugins-XXXXXX";
@@ -21,28 +21,18 @@ static void enter_folder(void) {
     test_set_environment("CUSEAM_PLUGIN_PATH", NULL);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static void leave_folder(void) {
     test_close();
     free(plugin);
-    cr_assert(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
+    cr_assert(test_remove_folder(folder) == 0);
 }
 
 TestSuite(plugin_files, .init = enter_folder, .fini = leave_folder, .timeout = TEST_TIMEOUT);
 
-static void put(const char *name, const void *bytes, size_t size) {
-    FILE *file = fopen(name, "wb");
-    cr_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
-}
-
-static void put_with_byte(const char *name, size_t offset, char value) {
+static void write_plugin_with_byte(const char *name, size_t offset, char value) {
     const char right = plugin[offset];
     plugin[offset] = value;
-    put(name, plugin, plugin_size);
+    test_write_file(name, plugin, plugin_size);
     plugin[offset] = right;
 }
 
@@ -92,20 +82,20 @@ Test(plugin_files, that_are_bad_are_each_reported_and_the_good_one_loads) {
                                             {"cuseam-loop.so", "symbolic links"},
                                             {"cuseam-%s%n.so", "is empty"},
                                             {"libmisnamed.so", "a plugin is named cuseam-NAME.so"}};
-    put("cuseam-empty.so", "", 0);
-    put("cuseam-script.so", "INPUT(libc.so)\n", 15);
-    put_with_byte("cuseam-windows.so", 0, 'M');
-    put_with_byte("cuseam-32-bit.so", EI_CLASS, ELFCLASS32);
-    put_with_byte("cuseam-sparc.so", offsetof(Elf64_Ehdr, e_machine), EM_SPARCV9);
-    put_with_byte("cuseam-object.so", offsetof(Elf64_Ehdr, e_type), ET_REL);
-    cr_assert(symlink(test_build_path("lib/fake/toolkit/lib64/libnvrtc.so.12"), "cuseam-library.so") == 0);
+    test_write_file("cuseam-empty.so", "", 0);
+    test_write_file("cuseam-script.so", "INPUT(libc.so)\n", 15);
+    write_plugin_with_byte("cuseam-windows.so", 0, 'M');
+    write_plugin_with_byte("cuseam-32-bit.so", EI_CLASS, ELFCLASS32);
+    write_plugin_with_byte("cuseam-sparc.so", offsetof(Elf64_Ehdr, e_machine), EM_SPARCV9);
+    write_plugin_with_byte("cuseam-object.so", offsetof(Elf64_Ehdr, e_type), ET_REL);
+    cr_assert(symlink(test_build_path(TEST_FAKE_NVRTC), "cuseam-library.so") == 0);
     cr_assert(mkfifo("cuseam-fifo.so", 0600) == 0 && mkdir("cuseam-folder.so", 0700) == 0);
     cr_assert(symlink("nowhere", "cuseam-dangling.so") == 0 &&
               symlink("cuseam-loop.so", "cuseam-loop.so") == 0);
-    put("cuseam-%s%n.so", "", 0);
-    put("libmisnamed.so", plugin, plugin_size);
-    put("notes.txt", "", 0);
-    put("cuseam-toy.so", plugin, plugin_size);
+    test_write_file("cuseam-%s%n.so", "", 0);
+    test_write_file("libmisnamed.so", plugin, plugin_size);
+    test_write_file("notes.txt", "", 0);
+    test_write_file("cuseam-toy.so", plugin, plugin_size);
 
     cr_assert_eq(search(folder), SEAM_LENGTH(causes) + 1);
     cr_assert_eq(warnings, SEAM_LENGTH(causes));
@@ -130,7 +120,7 @@ Test(plugin_files, that_are_cut_short_anywhere_never_reach_the_loader) {
     char name[64];
     for (size_t size = end - 1; size >= SELFMAG; size -= size / 32 + 1, count++) {
         snprintf(name, sizeof name, "cuseam-cut%zu.so", count);
-        put(name, plugin, size);
+        test_write_file(name, plugin, size);
     }
     cr_assert(count > 100 && search(folder) == count && !getenv("MARKED_PLUGIN_RAN"));
     while (count--) {
@@ -145,7 +135,7 @@ Test(plugin_files, with_a_flawed_table_are_reported) {
                                             {"name=", "no name that a selector could spell"},
                                             {"name=host", "no name that a selector could spell"},
                                             {"name=Toy:0", "no name that a selector could spell"}};
-    put("cuseam-toy.so", plugin, plugin_size);
+    test_write_file("cuseam-toy.so", plugin, plugin_size);
     for (size_t i = 0; i < SEAM_LENGTH(causes); i++) {
         test_set_environment("MARKED_PLUGIN_FLAW", causes[i][0]);
         search(folder);
@@ -161,8 +151,8 @@ Test(plugin_files, in_the_working_directory_are_never_loaded) {
     const char *const paths[] = {
         NULL, "", ":", "::/nowhere:", ".", "./", "cuseam", "cuseam-toy.so", "./cuseam-toy.so", "/nowhere:."};
     cr_assert(mkdir("cuseam", 0700) == 0);
-    put("cuseam-toy.so", plugin, plugin_size);
-    put("cuseam/cuseam-toy.so", plugin, plugin_size);
+    test_write_file("cuseam-toy.so", plugin, plugin_size);
+    test_write_file("cuseam/cuseam-toy.so", plugin, plugin_size);
     for (size_t i = 0; i < SEAM_LENGTH(paths); i++) {
         test_set_environment("CUSEAM_PLUGIN_PATH", paths[i]);
         search(NULL);
@@ -177,7 +167,7 @@ Test(plugin_files, in_the_working_directory_are_never_loaded) {
 
 Test(plugin_files, that_are_misnamed_are_loaded_only_when_the_path_names_the_file) {
     char *path = seam_format("%s/libtoy.so", folder);
-    put(path, plugin, plugin_size);
+    test_write_file(path, plugin, plugin_size);
     cr_assert(search(folder) == 1 && !getenv("MARKED_PLUGIN_RAN"));
     FAILS(CUSEAM_ERROR_NO_PLUGIN, "libtoy.so was not loaded",
           cuseam_device_open(instance, "00112233-4455-6677-8899-aabbccddeeff", &device));
@@ -189,8 +179,8 @@ Test(plugin_files, that_are_misnamed_are_loaded_only_when_the_path_names_the_fil
 Test(plugin_files, of_one_name_give_way_to_the_first_in_the_path) {
     size_t devices, devices_of_one;
     cr_assert(mkdir("a", 0700) == 0 && mkdir("b", 0700) == 0 && symlink("b", "link") == 0);
-    put("a/cuseam-toy.so", plugin, plugin_size);
-    put("b/cuseam-toy.so", plugin, plugin_size);
+    test_write_file("a/cuseam-toy.so", plugin, plugin_size);
+    test_write_file("b/cuseam-toy.so", plugin, plugin_size);
     char *path = seam_format("%s/b:%s/a:%s/link:%s/b/", folder, folder, folder, folder);
     cr_assert_eq(search(path), 2);
     free(path);

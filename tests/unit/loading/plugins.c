@@ -1,4 +1,5 @@
 /* Finding the plugin, and doing no more than each call needs. */
+#include "concurrency.h"
 #include "work.h"
 
 #include "base/text.h"

@@ -76,12 +76,11 @@ Test(selectors, that_are_wrong_list_the_right_forms_and_touch_no_driver) {
 }
 
 Test(selectors, for_any_pass_over_a_busy_gpu_but_for_a_gpu_never_give_the_host) {
-    enum { DEVICE_UNAVAILABLE = 46 };
     start("gpus=2");
-    test_fake()->fail("cuDevicePrimaryCtxRetain", 1, DEVICE_UNAVAILABLE, false);
+    test_fake()->fail("cuDevicePrimaryCtxRetain", 1, RESULT_DEVICE_UNAVAILABLE, false);
     check_opens("any", "cuda:1");
 
-    test_fake()->fail("cuDevicePrimaryCtxRetain", 1, DEVICE_UNAVAILABLE, true);
+    test_fake()->fail("cuDevicePrimaryCtxRetain", 1, RESULT_DEVICE_UNAVAILABLE, true);
     FAILS(CUSEAM_ERROR_NO_DEVICE, "compute mode", cuseam_device_open(instance, "cuda", &device));
     OK(cuseam_device_open(instance, "any", &device));
     cr_assert_eq(test_device_info().vendor, CUSEAM_VENDOR_HOST);

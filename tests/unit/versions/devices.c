@@ -27,7 +27,7 @@ static void check_round_trip(OpaqueCUdeviceptr theirs) {
 }
 
 static void check_copies_between_gpus(const char *version, const char *settings, uint64_t peer_calls) {
-    open_fake(version, settings);
+    test_open_fake(version, settings);
     cuseam_device *second = open_second();
     OpaqueCUdeviceptr plain, pooled, exportable;
     OK(cuseam_alloc(second, SIZE, &plain));
@@ -65,7 +65,7 @@ Test(devices, copy_between_mig_instances) {
 }
 
 Test(devices, that_are_mig_instances_are_told_apart_by_uuid_before_any_import) {
-    open_fake("13.0", "gpus=2 mig");
+    test_open_fake("13.0", "gpus=2 mig");
     cuseam_device *second = open_second();
     const cuseam_device_info ours = test_device_info();
     cuseam_device_info theirs = {.struct_size = sizeof theirs};
@@ -83,7 +83,7 @@ Test(devices, that_are_mig_instances_are_told_apart_by_uuid_before_any_import) {
 }
 
 Test(devices, are_lost_one_at_a_time) {
-    open_fake("13.0", "gpus=2");
+    test_open_fake("13.0", "gpus=2");
     cuseam_device *second = open_second();
     const OpaqueCUfunction affine = test_function(test_load_kernels(), "test_affine");
     OK(test_launch_affine(affine, cuseam_ptr_from_address(4096), 1, 1, 1, CUSEAM_DEFAULT_STREAM));
@@ -93,25 +93,25 @@ Test(devices, are_lost_one_at_a_time) {
 }
 
 Test(devices, with_an_all_zero_uuid_work_but_import_nothing) {
-    open_fake("13.0", "uuid=0");
+    test_open_fake("13.0", "uuid=0");
     use_each_feature();
     cr_assert_eq(test_fake()->calls("cuMemImportFromShareableHandle"), 0);
 }
 
 Test(devices, without_virtual_memory_management_export_nothing) {
-    open_fake("13.0", "no_vmm");
+    test_open_fake("13.0", "no_vmm");
     check_features(0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY));
     use_each_feature();
 }
 
 Test(devices, without_pools_emulate_stream_ordered_memory) {
-    open_fake("13.0", "no_pools defer");
+    test_open_fake("13.0", "no_pools defer");
     check_features(FEATURE(STREAM_ORDERED_MEMORY), 0);
     use_each_feature();
 }
 
 Test(devices, without_concurrent_managed_access_skip_hints) {
-    open_fake("13.0", "no_concurrent");
+    test_open_fake("13.0", "no_concurrent");
     check_features(0, FEATURE(MANAGED_HINTS));
     cr_assert_eq(test_attribute(CUSEAM_ATTRIBUTE_CONCURRENT_MANAGED), 0);
     use_each_feature();
@@ -119,7 +119,7 @@ Test(devices, without_concurrent_managed_access_skip_hints) {
 }
 
 Test(devices, before_hopper_have_no_clusters) {
-    open_fake("12.4", "cc=61");
+    test_open_fake("12.4", "cc=61");
     check_features(FEATURE(COPY_BATCH), FEATURE(CLUSTER_LAUNCH));
     const cuseam_device_info info = test_device_info();
     cr_assert_str_eq(info.arch, "sm_61");
@@ -127,7 +127,7 @@ Test(devices, before_hopper_have_no_clusters) {
 }
 
 Test(devices, that_claim_a_handle_type_and_refuse_it_say_so) {
-    open_fake("13.0", "refuse_handles");
+    test_open_fake("13.0", "refuse_handles");
     OpaqueCUdeviceptr memory;
     FAILS(CUSEAM_ERROR_UNSUPPORTED, "claims exportable device memory, but its driver refused",
           cuseam_alloc_exportable(device, 4, CUSEAM_LOCATION_DEVICE, &memory));
@@ -135,7 +135,7 @@ Test(devices, that_claim_a_handle_type_and_refuse_it_say_so) {
 }
 
 Test(devices, give_back_all_their_memory_after_running_out) {
-    open_fake("13.0", "memory=64");
+    test_open_fake("13.0", "memory=64");
     const int64_t before = test_attribute(CUSEAM_ATTRIBUTE_FREE_MEMORY);
     const OpaqueCUdeviceptr most = test_alloc(40 << 20);
     OpaqueCUdeviceptr more;
@@ -152,7 +152,7 @@ Test(devices, give_back_all_their_memory_after_running_out) {
 Test(devices, on_an_old_driver_do_not_know_newer_attributes) {
     enum { OF_12_2 = CUSEAM_ATTRIBUTE_NATIVE_BASE + 134 };
     int64_t value;
-    open_fake("12.0", "");
+    test_open_fake("12.0", "");
     FAILS(CUSEAM_ERROR_UNSUPPORTED, "attribute", cuseam_device_attribute(device, OF_12_2, &value));
     OK(cuseam_device_sync(device));
 }

@@ -2,11 +2,6 @@
 
 enum { SIZE = 1 << 20 };
 
-void open_fake(const char *version, const char *settings) {
-    test_use_fake(version, settings);
-    test_open();
-}
-
 void check_features(uint64_t emulated, uint64_t absent) {
 #define X(name, value, key)                                                                                  \
     cr_expect_eq(test_support(name),                                                                         \
@@ -86,10 +81,6 @@ static void use_batches(OpaqueCUstream stream) {
     cr_assert(test_pattern_is_at(second, SIZE, 1));
 }
 
-static void set_flag(cuseam_status status, void *flag) {
-    *(bool *)flag = status == CUSEAM_OK;
-}
-
 static void use_kernels(OpaqueCUstream stream) {
     const OpaqueCUmodule module = test_load_kernels();
     const OpaqueCUfunction affine = test_function(module, "test_affine"),
@@ -118,17 +109,17 @@ static void use_kernels(OpaqueCUstream stream) {
 }
 
 static void use_waits(OpaqueCUstream stream) {
-    bool has_run = false;
-    if (has(CUSEAM_FEATURE_HOST_FUNCTIONS, cuseam_stream_call(device, set_flag, &has_run, stream))) {
+    atomic_int calls = 0;
+    if (has(CUSEAM_FEATURE_HOST_FUNCTIONS, cuseam_stream_call(device, test_count_call, &calls, stream))) {
         OK(cuseam_stream_sync(device, stream));
-        cr_assert(has_run);
+        cr_assert_eq(calls, 1);
     }
     cuseam_timeline *timeline;
     if (!has(CUSEAM_FEATURE_TIMELINES, cuseam_timeline_create(device, &timeline))) return;
     OK(cuseam_timeline_wait_async(device, timeline, 1, stream));
     OK(cuseam_timeline_signal_async(device, timeline, 2, stream));
     OK(cuseam_timeline_signal(device, timeline, 1));
-    OK(cuseam_timeline_wait(device, timeline, 2, CUSEAM_MILLISECONDS(20000)));
+    OK(cuseam_timeline_wait(device, timeline, 2, LONG_WAIT));
 }
 
 void use_each_feature(void) {

@@ -6,9 +6,6 @@
 
 #define FEATURE(name) (UINT64_C(1) << CUSEAM_FEATURE_##name)
 
-/* Opens the fixture's device on a fake driver. */
-void open_fake(const char *version, const char *settings);
-
 /* Every feature of the open device must be native but for these. */
 void check_features(uint64_t emulated, uint64_t absent);
 

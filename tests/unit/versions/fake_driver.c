@@ -2,7 +2,7 @@
 #include "each_feature.h"
 
 static void open_with_context(void) {
-    open_fake("future", "defer");
+    test_open_fake("future", "defer");
     OK(cuseam_context_push(device));
 }
 
@@ -56,13 +56,12 @@ Test(fake, notices_a_kernel_that_is_not_loaded_or_is_gone_and_counts_leaks) {
 }
 
 Test(fake, fails_the_call_that_it_is_told_to) {
-    enum { OUT_OF_MEMORY = 2 };
     const fake_control *fake = test_fake();
     OpaqueCUdeviceptr memory;
-    fake->fail("cuMemAlloc", 2, OUT_OF_MEMORY, false);
+    fake->fail("cuMemAlloc", 2, RESULT_OUT_OF_MEMORY, false);
     for (int i = 1; i <= 3; i++) cr_assert_eq(cuseam_alloc(device, 4, &memory) == CUSEAM_OK, i != 2);
     cr_assert(fake->failures() == 1 && strcmp(fake->first_failure(), "cuMemAlloc") == 0);
-    fake->fail(NULL, 1, OUT_OF_MEMORY, true);
+    fake->fail(NULL, 1, RESULT_OUT_OF_MEMORY, true);
     for (int i = 1; i <= 3; i++) FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "", cuseam_alloc(device, 4, &memory));
     fake->fail(NULL, 0, 0, false);
     test_alloc(4);

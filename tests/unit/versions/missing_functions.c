@@ -51,19 +51,19 @@ ParameterizedTest(hidden_function *function, missing, function_changes_only_its_
     struct effect expected = {0};
     for (size_t i = 0; i < sizeof effects / sizeof *effects; i++)
         if (strstr(effects[i].functions, function->member)) expected = effects[i];
-    open_fake("13.0", function->settings);
+    test_open_fake("13.0", function->settings);
     check_features(expected.emulated, expected.absent);
     use_each_feature();
 }
 
 Test(missing, functions_in_every_signature_leave_hints_skipped_and_batches_single) {
-    open_fake("13.0", "hide=MemAdvise hide=MemPrefetchAsync hide=MemcpyBatchAsync");
+    test_open_fake("13.0", "hide=MemAdvise hide=MemPrefetchAsync hide=MemcpyBatchAsync");
     check_features(FEATURE(COPY_BATCH), FEATURE(MANAGED_HINTS));
     use_each_feature();
 }
 
 Test(missing, functions_behind_no_feature_refuse_only_their_own_calls) {
-    open_fake("13.0", "hide=OccupancyMaxActiveBlocksPerMultiprocessor hide=FuncSetAttribute");
+    test_open_fake("13.0", "hide=OccupancyMaxActiveBlocksPerMultiprocessor hide=FuncSetAttribute");
     const OpaqueCUfunction shape = test_function(test_load_kernels(), "test_shape");
     const OpaqueCUdeviceptr out = test_alloc(64);
     cuseam_occupancy occupancy = {.struct_size = sizeof occupancy};

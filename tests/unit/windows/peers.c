@@ -18,10 +18,10 @@ static PROCESS_INFORMATION start(const char *program, const char *arguments, HAN
 Test(peer, sends_and_exits, .init = test_open, .fini = test_close, .disabled = true) {
     cuseam_channel *channel;
     cuseam_message message = {.struct_size = sizeof message};
-    OK(cuseam_channel_connect(device, getenv("CUSEAM_TEST_ADDRESS"), PATIENCE, &channel));
+    OK(cuseam_channel_connect(device, getenv("CUSEAM_TEST_ADDRESS"), LONG_WAIT, &channel));
     OK(cuseam_alloc_exportable(device, 4, CUSEAM_LOCATION_DEVICE, &message.memory));
     OK(cuseam_fill(device, message.memory, 0xC0FFEE, 4, 4, CUSEAM_DEFAULT_STREAM));
-    OK(cuseam_channel_send(device, channel, &message, PATIENCE));
+    OK(cuseam_channel_send(device, channel, &message, LONG_WAIT));
     OK(cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM));
 }
 
@@ -30,8 +30,8 @@ Test(peer, what_it_sent_outlives_it, .init = test_open, .fini = test_close) {
     cuseam_channel *channel;
     cuseam_message message = {.struct_size = sizeof message};
     uint32_t word = 0;
-    OK(cuseam_listener_create(device, own_address(), &listener));
-    test_set_environment("CUSEAM_TEST_ADDRESS", own_address());
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
+    test_set_environment("CUSEAM_TEST_ADDRESS", test_socket_address());
     const PROCESS_INFORMATION peer =
         start("bin/test-windows.exe", "--here peer/sends_and_exits", GetStdHandle(STD_ERROR_HANDLE));
     WaitForSingleObject(peer.hProcess, INFINITE);
@@ -73,7 +73,7 @@ static void kill_one_of_two(const char *selector, bool kill_first) {
     const PROCESS_INFORMATION first =
         start("bin/two-processes.exe", seam_format("--device %s --frames 100000", selector), writing);
     CloseHandle(writing);
-    const uint64_t deadline_ns = seam_deadline(PATIENCE);
+    const uint64_t deadline_ns = seam_deadline(LONG_WAIT);
     bool streaming = false;
     for (; !streaming && seam_now_ns() < deadline_ns; Sleep(100)) {
         if (!second) second = child_of(first.dwProcessId);

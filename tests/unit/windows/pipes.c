@@ -25,7 +25,7 @@ static void release(cuseam_message message) {
 /* The device keeps a thread from its first timeline on, and Windows a folder from the first named object. */
 static unsigned handles_once_warm(void) {
     release(with_handles());
-    CloseHandle(CreateEventA(NULL, FALSE, FALSE, own_address()));
+    CloseHandle(CreateEventA(NULL, FALSE, FALSE, test_socket_address()));
     return test_open_handles();
 }
 
@@ -36,7 +36,7 @@ static HANDLE open_pipe(const char *name, DWORD flags) {
 }
 
 static const char *listener_pipe(void) {
-    return seam_format("\\\\.\\pipe\\cuseam.%s", own_address());
+    return seam_format("\\\\.\\pipe\\cuseam.%s", test_socket_address());
 }
 
 static HANDLE create_pipe(const char *name, DWORD flags, SECURITY_ATTRIBUTES *access) {
@@ -51,21 +51,21 @@ Test(pipes, no_handle_stays_open_whatever_becomes_of_a_message) {
     const unsigned before = handles_once_warm();
     const cuseam_message message = with_handles();
     cuseam_message memory_only = {.struct_size = sizeof memory_only, .memory = message.memory};
-    const channel_pair pair = connect_pair();
-    release(pass_over(pair, message));
+    const channel_pair pair = connect_to_self();
+    release(send_and_receive(pair, message));
 
     unsigned queued = 0;
     while (cuseam_channel_send(device, pair.near_end, &memory_only, 0) == CUSEAM_OK) queued++;
     cr_assert(queued > 0 && test_open_handles() > before + queued);
-    FAILS(CUSEAM_ERROR_TIMEOUT, "full", cuseam_channel_send(device, pair.near_end, &memory_only, MOMENT));
+    FAILS(CUSEAM_ERROR_TIMEOUT, "full", cuseam_channel_send(device, pair.near_end, &memory_only, SHORT_WAIT));
     OK(cuseam_channel_destroy(device, pair.far_end));
     FAILS(CUSEAM_ERROR_PEER_LOST, "closed", cuseam_channel_send(device, pair.near_end, &memory_only, 0));
     OK(cuseam_channel_destroy(device, pair.near_end));
 
     cuseam_listener *listener;
     cuseam_channel *never_accepted;
-    OK(cuseam_listener_create(device, own_address(), &listener));
-    OK(cuseam_channel_connect(device, own_address(), PATIENCE, &never_accepted));
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
+    OK(cuseam_channel_connect(device, test_socket_address(), LONG_WAIT, &never_accepted));
     OK(cuseam_channel_send(device, never_accepted, &memory_only, 0));
     OK(cuseam_listener_destroy(device, listener));
     OK(cuseam_channel_destroy(device, never_accepted));
@@ -77,7 +77,7 @@ static DWORD WINAPI send_until_lost(void *channel) {
     cuseam_message message = empty;
     cuseam_status status;
     OK(cuseam_alloc_exportable(device, 100, CUSEAM_LOCATION_DEVICE, &message.memory));
-    while ((status = cuseam_channel_send(device, channel, &message, PATIENCE)) == CUSEAM_OK) continue;
+    while ((status = cuseam_channel_send(device, channel, &message, LONG_WAIT)) == CUSEAM_OK) continue;
     FAILS(CUSEAM_ERROR_PEER_LOST, "closed", status);
     OK(cuseam_free(device, message.memory));
     return 0;
@@ -87,9 +87,9 @@ Test(pipes, a_close_that_races_with_sends_leaks_no_handle) {
     const unsigned before = handles_once_warm();
     for (int round = 0; round < 20; round++) {
         cuseam_message first = empty;
-        const channel_pair pair = connect_pair();
+        const channel_pair pair = connect_to_self();
         HANDLE sender = CreateThread(NULL, 0, send_until_lost, pair.near_end, 0, NULL);
-        OK(cuseam_channel_receive(device, pair.far_end, PATIENCE, &first));
+        OK(cuseam_channel_receive(device, pair.far_end, LONG_WAIT, &first));
         OK(cuseam_channel_destroy(device, pair.far_end));
         cr_assert(WaitForSingleObject(sender, INFINITE) == WAIT_OBJECT_0 && CloseHandle(sender));
         OK(cuseam_channel_destroy(device, pair.near_end));
@@ -100,10 +100,11 @@ Test(pipes, a_close_that_races_with_sends_leaks_no_handle) {
 
 Test(pipes, an_address_is_taken_by_a_listener_but_not_by_its_channels) {
     cuseam_listener *listener, *second;
-    const channel_pair old = connect_pair();
-    OK(cuseam_listener_create(device, own_address(), &listener));
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "in use", cuseam_listener_create(device, own_address(), &second));
-    pass_over(old, empty);
+    const channel_pair old = connect_to_self();
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "in use",
+          cuseam_listener_create(device, test_socket_address(), &second));
+    send_and_receive(old, empty);
     FAILS(CUSEAM_ERROR_LIMIT, "201 bytes", cuseam_listener_create(device, seam_format("%0201d", 0), &second));
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "UTF-8", cuseam_listener_create(device, "\xFF", &second));
 }
@@ -114,7 +115,7 @@ Test(pipes, a_listener_admits_one_account) {
     PSECURITY_DESCRIPTOR descriptor;
     ACL *list;
     void *entry;
-    OK(cuseam_listener_create(device, own_address(), &listener));
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
     BASE_OK(seam_access_init(&ours, TokenOwner));
     cr_assert(GetSecurityInfo(open_pipe(listener_pipe(), 0), SE_KERNEL_OBJECT, DACL_SECURITY_INFORMATION,
                               NULL, NULL, &list, NULL, &descriptor) == ERROR_SUCCESS);
@@ -131,9 +132,9 @@ Test(pipes, a_name_that_is_open_to_everyone_is_neither_joined_nor_connected_to) 
               SetSecurityDescriptorDacl(&open_to_all, TRUE, NULL, FALSE));
     create_pipe(listener_pipe(), 0, &access);
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "another user",
-          cuseam_listener_create(device, own_address(), &listener));
+          cuseam_listener_create(device, test_socket_address(), &listener));
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "another user",
-          cuseam_channel_connect(device, own_address(), 0, &channel));
+          cuseam_channel_connect(device, test_socket_address(), 0, &channel));
 }
 
 Test(pipes, a_message_of_the_wrong_length_is_refused_and_the_next_one_is_read) {
@@ -142,7 +143,7 @@ Test(pipes, a_message_of_the_wrong_length_is_refused_and_the_next_one_is_read) {
     cuseam_listener *listener;
     cuseam_channel *channel;
     cuseam_message message = empty;
-    OK(cuseam_listener_create(device, own_address(), &listener));
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
     HANDLE raw = open_pipe(listener_pipe(), 0);
     for (DWORD i = 0, written; i < SEAM_LENGTH(sizes); i++)
         cr_assert(WriteFile(raw, zeros, sizes[i], &written, NULL));
@@ -160,7 +161,7 @@ static cuseam_status adopt(HANDLE pipe, cuseam_channel **channel) {
 }
 
 Test(pipes, only_a_connected_overlapped_message_pipe_is_adopted) {
-    const char *name = seam_format("\\\\.\\pipe\\%s", own_address());
+    const char *name = seam_format("\\\\.\\pipe\\%s", test_socket_address());
     channel_pair pair = {.near_device = device, .far_device = device};
     DWORD mode = PIPE_READMODE_MESSAGE;
     HANDLE server = create_pipe(name, FILE_FLAG_OVERLAPPED, NULL);
@@ -175,7 +176,7 @@ Test(pipes, only_a_connected_overlapped_message_pipe_is_adopted) {
     OK(adopt(server, &pair.far_end));
     OK(adopt(client, &pair.near_end));
     cr_assert(CloseHandle(server) && CloseHandle(client));
-    cr_assert(pass_over(pair, with_handles()).memory_size == 100);
+    cr_assert(send_and_receive(pair, with_handles()).memory_size == 100);
 }
 
 Test(shared_memory, must_be_a_section_with_all_of_its_pages) {

@@ -12,12 +12,12 @@ static void print_log(cuseam_log_level level, const char *message, void *user) {
 }
 
 static void destroy_instance(void) {
-    CUSEAM_ASSERT_OK(cuseam_instance_destroy(instance));
+    MUST(cuseam_instance_destroy(instance));
 }
 
 static void destroy_each(void) {
     one_of_each_destroy(&all);
-    CUSEAM_ASSERT_OK(cuseam_device_close(all.device));
+    MUST(cuseam_device_close(all.device));
     destroy_instance();
 }
 
@@ -31,13 +31,12 @@ int main(int argc, char **argv) {
     /* Only a close keeps quiet about a driver that has shut down. Other calls log it as a lost device. */
     const cuseam_instance_options options = {.struct_size = sizeof options,
                                              .log = strstr(how, "destroy-each") ? NULL : print_log};
-    CUSEAM_ASSERT_OK(cuseam_instance_create(&options, &instance));
+    MUST(cuseam_instance_create(&options, &instance));
     one_of_each_create(&all, instance, argv[1]);
     if (strstr(how, "busy")) {
-        CUSEAM_ASSERT_OK(cuseam_upload(all.device, all.memory, pageable_bytes, STAGED_SIZE, all.stream));
-        CUSEAM_ASSERT_OK(cuseam_timeline_signal_async(all.device, all.timeline, 2, all.stream));
+        MUST(cuseam_upload(all.device, all.memory, pageable_bytes, STAGED_SIZE, all.stream));
+        MUST(cuseam_timeline_signal_async(all.device, all.timeline, 2, all.stream));
     }
-    if (strstr(how, "blocked"))
-        CUSEAM_ASSERT_OK(cuseam_timeline_wait_async(all.device, all.received, 100, all.stream));
+    if (strstr(how, "blocked")) MUST(cuseam_timeline_wait_async(all.device, all.received, 100, all.stream));
     return 0;
 }
