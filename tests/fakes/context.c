@@ -5,6 +5,7 @@ enum { MAX_CONTEXTS = MAX_GPUS + 16, MAX_DEPTH = 64 };
 
 /* The primary ones come first. As on a real driver, they keep their handles while they do not exist. */
 static context contexts[MAX_CONTEXTS];
+static uint64_t last_id;
 static _Thread_local context *stack[MAX_DEPTH];
 static _Thread_local int depth;
 
@@ -15,55 +16,86 @@ context *context_current(void) {
 CUresult context_check_current(void) {
     const context *current = context_current();
     if (!current) return fake_violation(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
-    if (!current->users) return fake_violation(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context is destroyed");
+    if (!current->id) return fake_violation(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context is destroyed");
     return current->ruin;
 }
 
-void contexts_ruin(void) {
+void contexts_ruin(CUresult code) {
     for (int i = 0; i < MAX_CONTEXTS; i++)
-        if (contexts[i].users) contexts[i].ruin = CUDA_ERROR_ILLEGAL_ADDRESS;
+        if (contexts[i].id) contexts[i].ruin = code;
 }
 
+static context *slot_of(CUcontext handle) {
+    for (context *each = contexts; each < contexts + MAX_CONTEXTS; each++)
+        if ((CUcontext)each == handle) return each;
+    return NULL;
+}
+
+/* It also finds a context that was reset while it had users. */
 static CUresult find(CUcontext handle, context **found) {
-    for (*found = contexts; *found < contexts + MAX_CONTEXTS; ++*found)
-        if ((CUcontext)*found == handle && (*found)->users) return CUDA_SUCCESS;
-    return fake_violation(CUDA_ERROR_INVALID_CONTEXT, "%p is no live context", (void *)handle);
+    *found = slot_of(handle);
+    if (*found && (*found)->users) return CUDA_SUCCESS;
+    fake_violation(CUDA_SUCCESS, "%p is no live context", (void *)handle);
+    return CUDA_ERROR_INVALID_CONTEXT;
 }
 
-static CUresult find_or_current(CUcontext handle, context **found) {
-    return find(handle ? handle : (CUcontext)context_current(), found);
+CUresult context_require(CUcontext handle, context **found) {
+    TRY(find(handle ? handle : (CUcontext)context_current(), found));
+    return (*found)->id ? CUDA_SUCCESS
+                        : fake_violation(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was reset");
+}
+
+static CUresult begin_life(context *begun, CUdevice device) {
+    *begun = (context){.device = device,
+                       .users = begun->users,
+                       .freezers = begun->freezers,
+                       .room_for_streams = FIRST_ROOM_FOR_STREAMS,
+                       .stack_size = FIRST_STACK_SIZE};
+    begun->records = queue_create(begun, false, false);
+    if (!begun->records) return CUDA_ERROR_OUT_OF_MEMORY;
+    begun->default_stream = stream_create(begun, true, false);
+    if (!begun->default_stream) {
+        queue_abandon(begun->records);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    fake_live_counts[KIND_stream]--;
+    begun->id = ++last_id;
+    return CUDA_SUCCESS;
+}
+
+static void end_life(context *ended) {
+    if (!ended->id) return;
+    ended->id = 0;
+    fake_live_counts[KIND_stream]++;
+    object_destroy(ended->default_stream);
+    queue_abandon(ended->records);
+    memory_give_back(ended, 0);
+    context_return_stack(ended);
+    for (int i = 0; i < MAX_CONTEXTS; i++)
+        if (ended == &contexts[ended->device]) contexts[i].peers &= ~(1U << ended->device);
 }
 
 static CUresult add_user(context *used, CUdevice device, CUcontext *handle) {
-    if (!used->users) {
-        *used = (context){.device = device};
-        used->default_stream = stream_create(used, true, false);
-        if (!used->default_stream) return CUDA_ERROR_OUT_OF_MEMORY;
-        fake_live_counts[KIND_stream]--;
-    }
+    if (!used->id) TRY(begin_life(used, device));
     used->users++;
     fake_live_counts[KIND_context]++;
     *handle = (CUcontext)used;
     return CUDA_SUCCESS;
 }
 
-/* A ruined context refuses to destroy its objects, so what is left in one is no leak. */
 static void remove_user(context *used) {
     if (used->users == 1) context_wait(used);
     fake_live_counts[KIND_context]--;
     if (--used->users) return;
-    fake_live_counts[KIND_stream]++;
-    object_destroy(used->default_stream);
-    objects_sweep(used, used->ruin == CUDA_SUCCESS);
-    for (int i = 0; i < MAX_CONTEXTS; i++)
-        if (used == &contexts[used->device]) contexts[i].peers &= ~(1U << used->device);
+    end_life(used);
+    objects_sweep(used, used->ruin == CUDA_SUCCESS ? SWEEP_LEAKS : SWEEP_RUINS);
     if (fake_live_counts[KIND_context] == 0) queues_stop_threads();
 }
 
 /* A ruined primary context stays so for the rest of the process. */
 CUresult cu_context_retain(CUcontext *handle, CUdevice device) {
     if (!device_exists(device)) return CUDA_ERROR_INVALID_DEVICE;
-    if (!contexts[device].users) TRY(contexts[device].ruin);
+    if (!contexts[device].id) TRY(contexts[device].ruin);
     return add_user(&contexts[device], device, handle);
 }
 
@@ -71,6 +103,33 @@ CUresult cu_context_release(CUdevice device) {
     if (!device_exists(device)) return CUDA_ERROR_INVALID_DEVICE;
     if (!contexts[device].users) return fake_violation(CUDA_ERROR_INVALID_CONTEXT, "it was not retained");
     remove_user(&contexts[device]);
+    return CUDA_SUCCESS;
+}
+
+/* The handle and the count of retains stay. The next retain begins a new context. */
+CUresult cu_context_reset(CUdevice device) {
+    if (!device_exists(device)) return CUDA_ERROR_INVALID_DEVICE;
+    context *primary = &contexts[device];
+    while (context_has_work(primary)) context_wait(primary);
+    if (!primary->id) return CUDA_SUCCESS;
+    end_life(primary);
+    objects_sweep(primary, SWEEP_BY_RESET);
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_context_state(CUdevice device, unsigned *flags, int *is_active) {
+    if (!device_exists(device)) return CUDA_ERROR_INVALID_DEVICE;
+    *flags = 0;
+    *is_active = contexts[device].id != 0;
+    return CUDA_SUCCESS;
+}
+
+/* This is how a caller learns that a context is gone, so asking is no violation. */
+CUresult cu_context_id(CUcontext handle, unsigned long long *id) {
+    const context *found = handle ? slot_of(handle) : context_current();
+    if (!found) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!found->id) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    *id = found->id;
     return CUDA_SUCCESS;
 }
 
@@ -121,7 +180,7 @@ CUresult cu_context_set(CUcontext handle) {
 
 CUresult cu_context_device_given(CUdevice *device, CUcontext handle) {
     context *found;
-    TRY(find_or_current(handle, &found));
+    TRY(context_require(handle, &found));
     *device = found->device;
     return CUDA_SUCCESS;
 }
@@ -132,9 +191,11 @@ CUresult cu_context_device(CUdevice *device) {
 
 CUresult cu_context_sync_given(CUcontext handle) {
     context *found;
-    TRY(find_or_current(handle, &found));
+    TRY(context_require(handle, &found));
     TRY(captures_allow_wait(found));
-    return context_wait(found);
+    TRY(context_wait(found));
+    memory_give_back(found, 0);
+    return CUDA_SUCCESS;
 }
 
 CUresult cu_context_sync(void) {

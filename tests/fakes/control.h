@@ -24,10 +24,24 @@
    External memory is shared memory from seam_shared_memory_create, or the fake's own exportable memory. An
    external semaphore is such memory too, whose first 8 bytes are the value (0 or 1 for a binary one).
 
+   Beside queued work the fake stalls as the real driver does:
+
+   waits for all of the context's work, and freezes other threads' calls that queue work
+                  cuMemFree (but of memory from a pool), cuMemFreeHost, cuMemHostUnregister,
+                  cuMipmappedArrayDestroy, cuDestroyExternalSemaphore, loading a module, cuCtxSetLimit, and a
+                  launch that needs more stack (PTX: .local) than the context has
+   waits for all of it, and holds up only its caller
+                  cuCtxSynchronize, cuModuleUnload, a reset, a context's last release, and the creation of
+                  the 36th, 79th, 122nd ... live stream, once each
+   waits for its own stream
+                  a launch, copy or fill behind 1024 others
+
+   To keep a stream busy, make it wait for a value, or launch `spin(int milliseconds)` (kernels/spin.c).
+
    A violation is a call that a real driver may punish with a crash, a hang or wrong data: a wrong
-   signature, no current context, an unknown handle, a range outside an allocation, a synchronize during
-   capture, a first launch of a kernel that is not loaded, queued work that outlives its memory or module. It
-   is printed and counted, and test_close fails on it. */
+   signature, no current context, an unknown handle or one from before a reset, a range outside an allocation,
+   a synchronize during capture, a first launch of a kernel that is not loaded, queued work that outlives its
+   memory or module. It is printed and counted, and test_close fails on it. */
 #ifndef FAKE_CONTROL_H
 #define FAKE_CONTROL_H
 
@@ -43,8 +57,9 @@ typedef struct fake_control {
 
     /* Makes the `nth` call from now (1 is the next) of `name` give `code` and do nothing; with `from_then_on`
        all later ones too. An `nth` of 0 ends it. A null name means any function but those that cannot fail
-       on a live driver: the names of errors, cuCtxGetCurrent, cuCtxPopCurrent and the capture mode.
-       A lasting ILLEGAL_ADDRESS also drops the queued work, as a real one does. */
+       on a live driver: the names of errors, cuCtxGetCurrent, cuCtxGetId, cuCtxPopCurrent and the capture
+       mode. A lasting ILLEGAL_ADDRESS or MPS_CLIENT_TERMINATED (810) also drops the queued work, as a real
+       one does. */
     void (*fail)(const char *name, uint64_t nth, int code, bool from_then_on);
     /* How many calls have been made to fail since a fault was last set, and the name of the first (or ""). */
     uint64_t (*failures)(void);
@@ -64,6 +79,21 @@ typedef struct fake_control {
     /* From now on every call gives DEINITIALIZED. The fake does this by itself in an atexit handler that it
        adds in cuInit, so a handler that was added earlier meets a driver that has shut down. */
     void (*shut_down)(void);
+
+    /* As lose_device, but calls give `code` from then on. */
+    void (*lose_device_with)(int code);
+
+    /* How many calls have frozen a context that had work queued, and the name of the last (or ""). */
+    uint64_t (*freezes)(void);
+    const char *(*last_freeze)(void);
+
+    /* How many threads are waiting or frozen in a call of `name` now. Null means in any call. */
+    uint64_t (*waiting)(const char *name);
+    /* Grows whenever a call of this thread has to wait for unfinished work, or is frozen. */
+    uint64_t (*thread_waits)(void);
+
+    /* Sets each device's memory, in bytes. What is allocated stays, also if it is more. */
+    void (*set_memory)(uint64_t size);
 } fake_control;
 
 /* The fake exports `const fake_control *fake_driver_control(void)`. Suites use test_fake (support.h). */

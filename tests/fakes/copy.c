@@ -56,7 +56,7 @@ static CUresult plan_copy(uint64_t to, uint64_t from, uint64_t size, copy *job) 
 
 static bool is_on_host(uint64_t address) {
     const range *memory = range_find(address);
-    return !memory || memory->kind == RANGE_PINNED || memory->kind == RANGE_REGISTERED;
+    return !memory || memory->on_host;
 }
 
 /* The real driver copies from host to host on the processor, after waiting for the stream. */
@@ -163,6 +163,10 @@ CUresult cu_fill_32(CUdeviceptr to, unsigned value, size_t count, CUstream handl
     return submit_fill(to, value, sizeof value, count, handle);
 }
 
+CUresult cu_fill_32_default(CUdeviceptr to, unsigned value, size_t count) {
+    return cu_fill_32(to, value, count, NULL);
+}
+
 typedef struct value_job {
     uint64_t address, value;
     unsigned flags;
@@ -197,7 +201,7 @@ static CUresult submit_value(CUstream handle, work_function run, value_job job) 
     REQUIRE_STREAM(target, handle);
     if (job.address % sizeof job.value) return CUDA_ERROR_INVALID_VALUE;
     TRY(range_check(job.address, sizeof job.value));
-    return stream_submit(target, run, &job, sizeof job);
+    return stream_submit_marker(target, run, &job, sizeof job);
 }
 
 CUresult cu_stream_write_value(CUstream handle, CUdeviceptr address, cuuint64_t value, unsigned flags) {

@@ -11,8 +11,12 @@ bool devices_are_peers(CUdevice a, CUdevice b) {
     return a != b && !settings.no_peers && !settings.mig;
 }
 
+static uint64_t memory_left(CUdevice device) {
+    return settings.memory - smaller(memory_used[device], settings.memory);
+}
+
 bool device_take_memory(CUdevice device, uint64_t size) {
-    if (size > settings.memory - memory_used[device]) return false;
+    if (size > memory_left(device)) return false;
     memory_used[device] += size;
     return true;
 }
@@ -139,7 +143,7 @@ CUresult cu_peer_possible(int *possible, CUdevice device, CUdevice peer) {
 }
 
 CUresult cu_memory_available(size_t *available, size_t *total) {
-    if (available) *available = settings.memory - memory_used[context_current()->device];
+    if (available) *available = memory_left(context_current()->device);
     if (total) *total = settings.memory;
     return CUDA_SUCCESS;
 }

@@ -18,14 +18,6 @@
         if (tried_ != CUDA_SUCCESS) return tried_;                                                           \
     } while (0)
 
-/* What SDKs before 12.2 and 12.8 lack. */
-enum { LOCATION_DEVICE = 1, LOCATION_HOST = 2, LOCATION_HOST_NUMA = 3 };
-typedef struct fake_copy_attributes {
-    int source_order;
-    CUmemLocation source_hint, destination_hint;
-    unsigned flags;
-} fake_copy_attributes;
-
 static inline uint64_t round_up(uint64_t size, uint64_t unit) {
     return (size + unit - 1) / unit * unit;
 }
@@ -42,7 +34,8 @@ enum needs {
     CONTEXT = 2,    /* a context that is not ruined must be current */
     UNSAFE = 4,     /* refused during a capture that is not relaxed */
     INFALLIBLE = 8, /* passed over when any function may be made to fail */
-    UNLOCKED = 16   /* touches only the thread's own state */
+    UNLOCKED = 16,  /* touches only the thread's own state */
+    QUEUES = 32     /* queues work, and so is held up while another thread freezes the context */
 };
 
 #define X(member, name, version, needs, count, types)                                                        \
@@ -61,6 +54,10 @@ CUresult fake_violation(CUresult result, const char *format, ...) SEAM_PRINTF(2,
 /* After a failure a caller may have to leave things in an order that would otherwise be a violation. */
 bool fake_has_failed_a_call(void);
 const struct fake_control *fake_controls(void);
+/* The name of the driver function that this thread is in. */
+const char *fake_running_call(void);
+/* Counts this thread in (1) or out (-1) of those that wait in that function. */
+void fake_count_waiting(int change);
 
 /* settings.c */
 
@@ -123,8 +120,16 @@ void *object_follow(kind kind, reference reference);
 void *object_require(kind kind, const void *handle);
 /* Checks the handle first. */
 CUresult object_destroy_handle(kind kind, void *handle);
-/* Destroys what a context owns. With `leaked` they stay in the live counts. */
-void objects_sweep(const context *owner, bool leaked);
+
+typedef enum sweep {
+    SWEEP_LEAKS,   /* the objects stay in the live counts */
+    SWEEP_RUINS,   /* they could not have been destroyed, so they are no leaks */
+    SWEEP_BY_RESET /* memory from pools stays, and no later object gets one of the handles */
+} sweep;
+
+/* Destroys what a context owns. */
+void objects_sweep(const context *owner, sweep why);
+bool objects_are_being_reset(void);
 uint64_t fake_live(const char *kind_name);
 
 /* Declares `name` as the object behind a handle, or returns. */
@@ -149,15 +154,34 @@ typedef struct stream stream;
 
 struct context {
     CUdevice device;
-    unsigned users; /* 0: it does not exist now */
+    unsigned users;
+    uint64_t id;    /* 0: it does not exist now, though after a reset it may have users */
     unsigned peers; /* a bit for each device */
     CUresult ruin;
     stream *default_stream;
+    struct queue *records; /* of the events that are recorded on the whole context */
+    unsigned freezers, streams, room_for_streams;
+    uint64_t stack_size;
 };
 
 context *context_current(void);
 CUresult context_check_current(void);
-void contexts_ruin(void);
+/* A null handle means the current one. Counts a violation unless it exists. */
+CUresult context_require(CUcontext handle, context **found);
+void contexts_ruin(CUresult code);
+
+/* stalls.c: all of these may let go of the lock. */
+
+enum { FIRST_STACK_SIZE = 1024, FIRST_ROOM_FOR_STREAMS = 35 };
+
+/* Waits for all queued work, and meanwhile lets no other thread queue more. */
+CUresult context_freeze(context *context);
+void context_wait_for_thaw(const context *context);
+CUresult context_make_room_for_stream(context *context);
+CUresult context_set_stack(context *context, uint64_t size);
+void context_return_stack(context *context);
+uint64_t fake_freezes(void);
+const char *fake_last_freeze(void);
 
 /* ranges.c: device addresses, and the host bytes behind them. */
 
@@ -174,6 +198,7 @@ typedef enum range_kind {
 } range_kind;
 
 enum { HOST_ACCESS = 1 << MAX_GPUS };
+#define MOST_HOST_MEMORY (UINT64_C(16) << 30)
 
 typedef struct range {
     object object;
@@ -186,6 +211,7 @@ typedef struct range {
     struct pages *pages;    /* of a mapping or an external buffer */
     struct hints *hints;    /* of managed memory */
     bool on_host, is_freed; /* the second: freed in stream order, which has yet to happen */
+    bool stays_charged;     /* its size is given back to the device later */
 } range;
 
 /* With a `base` of 0 it gets addresses that the host cannot use. `drop` must call range_remove. */
@@ -216,6 +242,9 @@ bool work_lost(context *context, const char *what);
 /* Device memory, which starts out as rubbish. Null when there is none left. */
 range *memory_create(range_kind kind, uint64_t size);
 
+/* Gives back what cuMemFreeAsync has freed in a context: on the queue with this id, or with 0 on any. */
+void memory_give_back(const context *context, uint64_t queue);
+
 /* pages.c: memory that processes share, alive while anything holds it. */
 
 typedef struct pages {
@@ -228,6 +257,8 @@ typedef struct pages {
 } pages;
 
 CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **created);
+/* Device memory that is never shared, and so takes no OS handle. */
+CUresult pages_create_private(uint64_t size, CUdevice device, pages **created);
 /* Leaves `handle` open. Gives INVALID_VALUE if it is not open, and UNKNOWN if it is no shared memory. */
 CUresult pages_open(cuseam_os_handle handle, pages **opened);
 void pages_release(pages *pages);
@@ -242,6 +273,7 @@ typedef struct work {
     work_function run;
     uint64_t queued_ns;
     size_t size;
+    bool takes_slot; /* of the launch queue */
     max_align_t data[];
 } work;
 
@@ -254,7 +286,7 @@ struct stream {
     struct queue *queue; /* outlives a destroyed stream until its work is done */
     struct capture *capture;
     stream *next_capturing;
-    bool is_unjoined;
+    bool is_unjoined, is_blocking;
 };
 
 /* A point in a queue. */
@@ -267,7 +299,12 @@ void work_clear(work_list *list);
 
 struct queue *queue_create(context *context, bool is_default, bool is_blocking);
 void queue_abandon(struct queue *queue);
-CUresult queue_submit(struct queue *queue, work_function run, const void *data, size_t size);
+/* It never waits. If the launch queue is now too full, the call waits as it ends, in queues_wait_for_room. */
+CUresult queue_submit(struct queue *queue, work_function run, const void *data, size_t size, bool takes_slot);
+/* Makes the queue wait for all work that its context has now. */
+CUresult queue_follow_context(struct queue *queue);
+/* For work that is running: its queue stays busy for this long. */
+void queue_take_time(uint64_t nanoseconds);
 ticket queue_end(const struct queue *queue);
 bool ticket_is_reached(ticket ticket);
 bool run_ticket_wait(context *context, const void *data);
@@ -281,6 +318,12 @@ bool run_host_call(context *context, const void *data);
 /* These let go of the lock while they wait, and give the context's ruin. */
 CUresult ticket_wait(const context *context, ticket ticket);
 CUresult context_wait(const context *context);
+void queues_wait_for_room(void);
+/* Lets go of the lock until something may have changed. */
+void queues_pause_call(void);
+void queues_wake_calls(void);
+bool context_has_work(const context *context);
+uint64_t fake_thread_waits(void);
 void queues_start(void);
 void queues_stop_threads(void);
 /* No work runs from now on. Takes the lock itself. */
@@ -293,8 +336,10 @@ void queues_drop_work(void);
 stream *stream_create(context *context, bool is_default, bool is_blocking);
 /* Counts a violation if it gives null. */
 stream *stream_require(CUstream handle);
-/* Queues the work, or records it if the stream is capturing. */
+/* These queue the work, or record it if the stream is capturing. The first is for launches, copies and
+   fills, which each take a slot of the launch queue. */
 CUresult stream_submit(stream *stream, work_function run, const void *data, size_t size);
+CUresult stream_submit_marker(stream *stream, work_function run, const void *data, size_t size);
 CUresult stream_wait(stream *stream);
 
 #define REQUIRE_STREAM(name, handle)                                                                         \
@@ -309,6 +354,7 @@ CUresult capture_break(stream *stream, CUresult result, const char *why);
 /* These fail, and ruin the capture, if one forbids the call. */
 CUresult captures_allow_unsafe_call(void);
 CUresult captures_allow_wait(const context *context);
+CUresult captures_allow_use(const stream *stream);
 uint64_t capture_id(const stream *stream);
 /* Makes `waiter` part of a capture, behind what `recorder` has captured. */
 CUresult capture_join(stream *waiter, uint64_t id, reference recorder);
@@ -319,7 +365,7 @@ void capture_leave(stream *stream);
 enum { MAX_PARAMETERS = 512, MAX_PARAMETER_BYTES = 32768 };
 
 typedef struct kernel_shape {
-    uint32_t parameter_count, static_shared, max_threads, cluster[3];
+    uint32_t parameter_count, static_shared, stack_size, max_threads, cluster[3];
     uint16_t offsets[MAX_PARAMETERS], sizes[MAX_PARAMETERS];
 } kernel_shape;
 

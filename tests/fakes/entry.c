@@ -39,6 +39,7 @@ static _Thread_local const entry *running;
 static atomic_bool has_settings, is_started, is_shut_down;
 static uint32_t forks_at_start;
 static _Atomic uint64_t call_counts[ENTRY_COUNT], violation_count;
+static int waiting_counts[ENTRY_COUNT];
 static char first_violation[256];
 
 static struct {
@@ -69,6 +70,14 @@ CUresult fake_violation(CUresult result, const char *format, ...) {
     return result;
 }
 
+const char *fake_running_call(void) {
+    return running->name;
+}
+
+void fake_count_waiting(int change) {
+    waiting_counts[running - entries] += change;
+}
+
 /* `pattern` is "cuName" or "cuName@VERSION". */
 static bool matches(const entry *called, const char *pattern) {
     const size_t length = strcspn(pattern, "@");
@@ -84,7 +93,9 @@ static CUresult inject_fault(const entry *called) {
     }
     fault.is_armed = fault.lasts;
     if (fault.count++ == 0) fault.first = called->name;
-    if (fault.lasts && fault.code == CUDA_ERROR_ILLEGAL_ADDRESS) queues_drop_work();
+    if (fault.lasts &&
+        (fault.code == CUDA_ERROR_ILLEGAL_ADDRESS || fault.code == CUDA_ERROR_MPS_CLIENT_TERMINATED))
+        queues_drop_work();
     return fault.code;
 }
 
@@ -92,13 +103,19 @@ static bool is_forked(void) {
     return is_started && seam_fork_count != forks_at_start;
 }
 
-static CUresult check_needs(const entry *called) {
-    if (!has_settings) fake_settings_read();
+static void read_settings_once(void) {
+    if (has_settings) return;
+    fake_settings_read();
     has_settings = true;
+}
+
+static CUresult check_needs(const entry *called) {
+    read_settings_once();
     if (fault.is_armed) TRY(inject_fault(called));
     if (called->needs & ANY_TIME) return CUDA_SUCCESS;
     if (!is_started) return CUDA_ERROR_NOT_INITIALIZED;
     if (fake_in_host_function) return fake_violation(CUDA_ERROR_NOT_PERMITTED, "called from a host function");
+    if ((called->needs & QUEUES) && context_current()) context_wait_for_thaw(context_current());
     if (called->needs & CONTEXT) TRY(context_check_current());
     return called->needs & UNSAFE ? captures_allow_unsafe_call() : CUDA_SUCCESS;
 }
@@ -121,6 +138,7 @@ static inline CUresult enter(int index, bool *is_locked) {
 
 static inline void leave(bool is_locked) {
     if (!is_locked) return;
+    if (running->needs & QUEUES) queues_wait_for_room();
     running = NULL;
     seam_mutex_unlock(&fake_lock);
 }
@@ -219,14 +237,48 @@ static uint64_t take_violations(char first[256]) {
     return count;
 }
 
-static void lose_device(void) {
+static void lose_device_with(int code) {
     seam_mutex_lock(&fake_lock);
-    contexts_ruin();
+    contexts_ruin((CUresult)code);
+    seam_mutex_unlock(&fake_lock);
+}
+
+static void lose_device(void) {
+    lose_device_with(CUDA_ERROR_ILLEGAL_ADDRESS);
+}
+
+static uint64_t waiting(const char *name) {
+    uint64_t count = 0;
+    seam_mutex_lock(&fake_lock);
+    for (int i = 0; i < ENTRY_COUNT; i++)
+        if (!name || matches(&entries[i], name)) count += (uint64_t)waiting_counts[i];
+    seam_mutex_unlock(&fake_lock);
+    return count;
+}
+
+static void set_memory(uint64_t size) {
+    seam_mutex_lock(&fake_lock);
+    read_settings_once();
+    settings.memory = size;
     seam_mutex_unlock(&fake_lock);
 }
 
 const fake_control *fake_controls(void) {
-    static const fake_control controls = {calls,           fail,        failures, first_failure, fake_live,
-                                          take_violations, lose_device, shut_down};
+    static const fake_control controls = {
+        .calls = calls,
+        .fail = fail,
+        .failures = failures,
+        .first_failure = first_failure,
+        .live = fake_live,
+        .take_violations = take_violations,
+        .lose_device = lose_device,
+        .shut_down = shut_down,
+        .lose_device_with = lose_device_with,
+        .freezes = fake_freezes,
+        .last_freeze = fake_last_freeze,
+        .waiting = waiting,
+        .thread_waits = fake_thread_waits,
+        .set_memory = set_memory,
+    };
     return &controls;
 }

@@ -175,6 +175,7 @@ CUresult cu_external_map_image(CUmipmappedArray *result_handle, CUexternalMemory
 }
 
 CUresult cu_image_destroy(CUmipmappedArray handle) {
+    TRY(context_freeze(context_current()));
     return object_destroy_handle(KIND_image, handle);
 }
 
@@ -333,6 +334,7 @@ CUresult cu_semaphore_import(CUexternalSemaphore *handle,
 }
 
 CUresult cu_semaphore_destroy(CUexternalSemaphore handle) {
+    TRY(context_freeze(context_current()));
     return object_destroy_handle(KIND_semaphore, handle);
 }
 
@@ -356,7 +358,7 @@ static CUresult submit_semaphore(CUexternalSemaphore handle, uint64_t value, boo
     REQUIRE(semaphore, found, semaphore, handle);
     REQUIRE_STREAM(target, on);
     const semaphore_job job = {reference_to(&found->object), value, waits};
-    return stream_submit(target, run_semaphore, &job, sizeof job);
+    return stream_submit_marker(target, run_semaphore, &job, sizeof job);
 }
 
 CUresult cu_semaphore_wait(const CUexternalSemaphore *handles,

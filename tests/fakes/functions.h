@@ -6,6 +6,16 @@
 #ifndef FAKE_FUNCTIONS_H
 #define FAKE_FUNCTIONS_H
 
+#include <cuda.h>
+
+/* What SDKs before 12.2 and 12.8 lack. */
+enum { LOCATION_DEVICE = 1, LOCATION_HOST = 2, LOCATION_HOST_NUMA = 3 };
+typedef struct fake_copy_attributes {
+    int source_order;
+    CUmemLocation source_hint, destination_hint;
+    unsigned flags;
+} fake_copy_attributes;
+
 /* clang-format off */
 #define FAKE_FUNCTIONS(X) \
     X(init, Init, 2000, ANY_TIME, 1, (unsigned)) \
@@ -27,6 +37,12 @@
     \
     X(context_retain, DevicePrimaryCtxRetain, 7000, STARTED, 2, (CUcontext *, CUdevice)) \
     X(context_release, DevicePrimaryCtxRelease, 11000, STARTED, 1, (CUdevice)) \
+    X(context_reset, DevicePrimaryCtxReset, 11000, STARTED, 1, (CUdevice)) \
+    X(context_state, DevicePrimaryCtxGetState, 7000, STARTED, 3, (CUdevice, unsigned *, int *)) \
+    X(context_id, CtxGetId, 12000, INFALLIBLE, 2, (CUcontext, unsigned long long *)) \
+    X(context_record, CtxRecordEvent, 12050, QUEUES, 2, (CUcontext, CUevent)) \
+    X(context_limit, CtxGetLimit, 3010, CONTEXT, 2, (size_t *, CUlimit)) \
+    X(context_set_limit, CtxSetLimit, 3010, CONTEXT | UNSAFE, 2, (CUlimit, size_t)) \
     X(context_current, CtxGetCurrent, 4000, UNLOCKED | INFALLIBLE, 1, (CUcontext *)) \
     X(context_push, CtxPushCurrent, 4000, STARTED, 1, (CUcontext)) \
     X(context_pop, CtxPopCurrent, 4000, UNLOCKED | INFALLIBLE, 1, (CUcontext *)) \
@@ -49,12 +65,12 @@
     X(host_register, MemHostRegister, 6050, CONTEXT | UNSAFE, 3, (void *, size_t, unsigned)) \
     X(host_unregister, MemHostUnregister, 4000, CONTEXT | UNSAFE, 1, (void *)) \
     X(alloc_managed, MemAllocManaged, 6000, CONTEXT | UNSAFE, 3, (CUdeviceptr *, size_t, unsigned)) \
-    X(alloc_async, MemAllocAsync, 11020, CONTEXT, 3, (CUdeviceptr *, size_t, CUstream)) \
-    X(free_async, MemFreeAsync, 11020, CONTEXT, 2, (CUdeviceptr, CUstream)) \
+    X(alloc_async, MemAllocAsync, 11020, CONTEXT | QUEUES, 3, (CUdeviceptr *, size_t, CUstream)) \
+    X(free_async, MemFreeAsync, 11020, CONTEXT | QUEUES, 2, (CUdeviceptr, CUstream)) \
     X(advise_ordinal, MemAdvise, 8000, CONTEXT | UNSAFE, 4, (CUdeviceptr, size_t, CUmem_advise, CUdevice)) \
     X(advise, MemAdvise, 12020, CONTEXT | UNSAFE, 4, (CUdeviceptr, size_t, CUmem_advise, CUmemLocation)) \
-    X(prefetch_ordinal, MemPrefetchAsync, 8000, CONTEXT, 4, (CUdeviceptr, size_t, CUdevice, CUstream)) \
-    X(prefetch, MemPrefetchAsync, 12020, CONTEXT, 5, (CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream)) \
+    X(prefetch_ordinal, MemPrefetchAsync, 8000, CONTEXT | QUEUES, 4, (CUdeviceptr, size_t, CUdevice, CUstream)) \
+    X(prefetch, MemPrefetchAsync, 12020, CONTEXT | QUEUES, 5, (CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream)) \
     X(managed_attribute, MemRangeGetAttribute, 8000, CONTEXT, 5, (void *, size_t, CUmem_range_attribute, CUdeviceptr, size_t)) \
     \
     X(granularity, MemGetAllocationGranularity, 10020, STARTED, 3, (size_t *, const CUmemAllocationProp *, CUmemAllocationGranularity_flags)) \
@@ -68,31 +84,32 @@
     X(range_unmap, MemUnmap, 10020, STARTED, 2, (CUdeviceptr, size_t)) \
     X(range_allow, MemSetAccess, 10020, STARTED, 4, (CUdeviceptr, size_t, const CUmemAccessDesc *, size_t)) \
     \
-    X(copy, MemcpyAsync, 4000, CONTEXT, 4, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
-    X(upload, MemcpyHtoDAsync, 3020, CONTEXT, 4, (CUdeviceptr, const void *, size_t, CUstream)) \
-    X(download, MemcpyDtoHAsync, 3020, CONTEXT, 4, (void *, CUdeviceptr, size_t, CUstream)) \
-    X(upload_now, MemcpyHtoD, 3020, CONTEXT | UNSAFE, 3, (CUdeviceptr, const void *, size_t)) \
-    X(download_now, MemcpyDtoH, 3020, CONTEXT | UNSAFE, 3, (void *, CUdeviceptr, size_t)) \
-    X(fill_8, MemsetD8Async, 3020, CONTEXT, 4, (CUdeviceptr, unsigned char, size_t, CUstream)) \
-    X(fill_16, MemsetD16Async, 3020, CONTEXT, 4, (CUdeviceptr, unsigned short, size_t, CUstream)) \
-    X(fill_32, MemsetD32Async, 3020, CONTEXT, 4, (CUdeviceptr, unsigned, size_t, CUstream)) \
-    X(copy_batch_indexed, MemcpyBatchAsync, 12080, CONTEXT, 9, (CUdeviceptr *, CUdeviceptr *, size_t *, size_t, fake_copy_attributes *, size_t *, size_t, size_t *, CUstream)) \
-    X(copy_batch, MemcpyBatchAsync, 13000, CONTEXT, 8, (CUdeviceptr *, CUdeviceptr *, size_t *, size_t, fake_copy_attributes *, size_t *, size_t, CUstream)) \
+    X(copy, MemcpyAsync, 4000, CONTEXT | QUEUES, 4, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
+    X(upload, MemcpyHtoDAsync, 3020, CONTEXT | QUEUES, 4, (CUdeviceptr, const void *, size_t, CUstream)) \
+    X(download, MemcpyDtoHAsync, 3020, CONTEXT | QUEUES, 4, (void *, CUdeviceptr, size_t, CUstream)) \
+    X(upload_now, MemcpyHtoD, 3020, CONTEXT | UNSAFE | QUEUES, 3, (CUdeviceptr, const void *, size_t)) \
+    X(download_now, MemcpyDtoH, 3020, CONTEXT | UNSAFE | QUEUES, 3, (void *, CUdeviceptr, size_t)) \
+    X(fill_8, MemsetD8Async, 3020, CONTEXT | QUEUES, 4, (CUdeviceptr, unsigned char, size_t, CUstream)) \
+    X(fill_16, MemsetD16Async, 3020, CONTEXT | QUEUES, 4, (CUdeviceptr, unsigned short, size_t, CUstream)) \
+    X(fill_32, MemsetD32Async, 3020, CONTEXT | QUEUES, 4, (CUdeviceptr, unsigned, size_t, CUstream)) \
+    X(fill_32_default, MemsetD32, 3020, CONTEXT | QUEUES, 3, (CUdeviceptr, unsigned, size_t)) \
+    X(copy_batch_indexed, MemcpyBatchAsync, 12080, CONTEXT | QUEUES, 9, (CUdeviceptr *, CUdeviceptr *, size_t *, size_t, fake_copy_attributes *, size_t *, size_t, size_t *, CUstream)) \
+    X(copy_batch, MemcpyBatchAsync, 13000, CONTEXT | QUEUES, 8, (CUdeviceptr *, CUdeviceptr *, size_t *, size_t, fake_copy_attributes *, size_t *, size_t, CUstream)) \
     \
     X(stream_create, StreamCreateWithPriority, 5050, CONTEXT, 3, (CUstream *, unsigned, int)) \
     X(stream_create_plain, StreamCreate, 2000, CONTEXT, 2, (CUstream *, unsigned)) \
     X(stream_destroy, StreamDestroy, 4000, CONTEXT, 1, (CUstream)) \
     X(stream_sync, StreamSynchronize, 2000, CONTEXT | UNSAFE, 1, (CUstream)) \
     X(stream_query, StreamQuery, 2000, CONTEXT | UNSAFE, 1, (CUstream)) \
-    X(stream_wait_event, StreamWaitEvent, 3020, CONTEXT, 3, (CUstream, CUevent, unsigned)) \
+    X(stream_wait_event, StreamWaitEvent, 3020, CONTEXT | QUEUES, 3, (CUstream, CUevent, unsigned)) \
     X(stream_context, StreamGetCtx, 9020, CONTEXT, 2, (CUstream, CUcontext *)) \
-    X(stream_call, LaunchHostFunc, 10000, CONTEXT, 3, (CUstream, CUhostFn, void *)) \
-    X(stream_write_value, StreamWriteValue64, 11070, CONTEXT, 4, (CUstream, CUdeviceptr, cuuint64_t, unsigned)) \
-    X(stream_wait_value, StreamWaitValue64, 11070, CONTEXT, 4, (CUstream, CUdeviceptr, cuuint64_t, unsigned)) \
+    X(stream_call, LaunchHostFunc, 10000, CONTEXT | QUEUES, 3, (CUstream, CUhostFn, void *)) \
+    X(stream_write_value, StreamWriteValue64, 11070, CONTEXT | QUEUES, 4, (CUstream, CUdeviceptr, cuuint64_t, unsigned)) \
+    X(stream_wait_value, StreamWaitValue64, 11070, CONTEXT | QUEUES, 4, (CUstream, CUdeviceptr, cuuint64_t, unsigned)) \
     \
     X(event_create, EventCreate, 2000, CONTEXT, 2, (CUevent *, unsigned)) \
     X(event_destroy, EventDestroy, 4000, CONTEXT, 1, (CUevent)) \
-    X(event_record, EventRecord, 2000, CONTEXT, 2, (CUevent, CUstream)) \
+    X(event_record, EventRecord, 2000, CONTEXT | QUEUES, 2, (CUevent, CUstream)) \
     X(event_sync, EventSynchronize, 2000, CONTEXT, 1, (CUevent)) \
     X(event_query, EventQuery, 2000, CONTEXT, 1, (CUevent)) \
     X(event_elapsed, EventElapsedTime, 2000, CONTEXT, 3, (float *, CUevent, CUevent)) \
@@ -101,12 +118,13 @@
     X(capture_end, StreamEndCapture, 10000, CONTEXT, 2, (CUstream, CUgraph *)) \
     X(capture_query, StreamIsCapturing, 10000, CONTEXT, 2, (CUstream, CUstreamCaptureStatus *)) \
     X(capture_mode, ThreadExchangeStreamCaptureMode, 10010, UNLOCKED | INFALLIBLE, 1, (CUstreamCaptureMode *)) \
-    X(graph_instantiate, GraphInstantiateWithFlags, 11040, CONTEXT, 3, (CUgraphExec *, CUgraph, unsigned long long)) \
+    X(graph_instantiate, GraphInstantiateWithFlags, 11040, CONTEXT | UNSAFE, 3, (CUgraphExec *, CUgraph, unsigned long long)) \
     X(graph_template_destroy, GraphDestroy, 10000, CONTEXT, 1, (CUgraph)) \
-    X(graph_launch, GraphLaunch, 10000, CONTEXT, 2, (CUgraphExec, CUstream)) \
+    X(graph_launch, GraphLaunch, 10000, CONTEXT | QUEUES, 2, (CUgraphExec, CUstream)) \
     X(graph_destroy, GraphExecDestroy, 10000, CONTEXT, 1, (CUgraphExec)) \
     \
     X(module_load, ModuleLoadDataEx, 2010, CONTEXT, 5, (CUmodule *, const void *, unsigned, CUjit_option *, void **)) \
+    X(module_load_plain, ModuleLoadData, 2000, CONTEXT, 2, (CUmodule *, const void *)) \
     X(module_unload, ModuleUnload, 2000, CONTEXT | UNSAFE, 1, (CUmodule)) \
     X(module_function, ModuleGetFunction, 2000, CONTEXT, 3, (CUfunction *, CUmodule, const char *)) \
     X(module_global, ModuleGetGlobal, 3020, CONTEXT, 4, (CUdeviceptr *, size_t *, CUmodule, const char *)) \
@@ -117,24 +135,24 @@
     X(function_load, FuncLoad, 12040, CONTEXT, 1, (CUfunction)) \
     X(occupancy_blocks, OccupancyMaxActiveBlocksPerMultiprocessor, 6050, CONTEXT, 4, (int *, CUfunction, int, size_t)) \
     X(occupancy_best, OccupancyMaxPotentialBlockSize, 6050, CONTEXT, 6, (int *, int *, CUfunction, CUoccupancyB2DSize, size_t, int)) \
-    X(launch, LaunchKernel, 4000, CONTEXT, 11, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **)) \
-    X(launch_extended, LaunchKernelEx, 11060, CONTEXT, 4, (const CUlaunchConfig *, CUfunction, void **, void **)) \
+    X(launch, LaunchKernel, 4000, CONTEXT | QUEUES, 11, (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **)) \
+    X(launch_extended, LaunchKernelEx, 11060, CONTEXT | QUEUES, 4, (const CUlaunchConfig *, CUfunction, void **, void **)) \
     \
     X(external_import, ImportExternalMemory, 10000, CONTEXT, 2, (CUexternalMemory *, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *)) \
     X(external_destroy, DestroyExternalMemory, 10000, CONTEXT, 1, (CUexternalMemory)) \
     X(external_map_buffer, ExternalMemoryGetMappedBuffer, 10000, CONTEXT, 3, (CUdeviceptr *, CUexternalMemory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *)) \
     X(external_map_image, ExternalMemoryGetMappedMipmappedArray, 10000, CONTEXT, 3, (CUmipmappedArray *, CUexternalMemory, const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC *)) \
-    X(image_destroy, MipmappedArrayDestroy, 5000, CONTEXT, 1, (CUmipmappedArray)) \
+    X(image_destroy, MipmappedArrayDestroy, 5000, CONTEXT | UNSAFE, 1, (CUmipmappedArray)) \
     X(image_level, MipmappedArrayGetLevel, 5000, CONTEXT, 3, (CUarray *, CUmipmappedArray, unsigned)) \
     X(surface_create, SurfObjectCreate, 5000, CONTEXT, 2, (CUsurfObject *, const CUDA_RESOURCE_DESC *)) \
     X(surface_destroy, SurfObjectDestroy, 5000, CONTEXT, 1, (CUsurfObject)) \
     X(texture_create, TexObjectCreate, 5000, CONTEXT, 4, (CUtexObject *, const CUDA_RESOURCE_DESC *, const CUDA_TEXTURE_DESC *, const CUDA_RESOURCE_VIEW_DESC *)) \
     X(texture_destroy, TexObjectDestroy, 5000, CONTEXT, 1, (CUtexObject)) \
-    X(copy_3d, Memcpy3DAsync, 3020, CONTEXT, 2, (const CUDA_MEMCPY3D *, CUstream)) \
+    X(copy_3d, Memcpy3DAsync, 3020, CONTEXT | QUEUES, 2, (const CUDA_MEMCPY3D *, CUstream)) \
     X(semaphore_import, ImportExternalSemaphore, 10000, CONTEXT, 2, (CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC *)) \
     X(semaphore_destroy, DestroyExternalSemaphore, 10000, CONTEXT, 1, (CUexternalSemaphore)) \
-    X(semaphore_wait, WaitExternalSemaphoresAsync, 10000, CONTEXT, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS *, unsigned, CUstream)) \
-    X(semaphore_signal, SignalExternalSemaphoresAsync, 10000, CONTEXT, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS *, unsigned, CUstream))
+    X(semaphore_wait, WaitExternalSemaphoresAsync, 10000, CONTEXT | QUEUES, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS *, unsigned, CUstream)) \
+    X(semaphore_signal, SignalExternalSemaphoresAsync, 10000, CONTEXT | QUEUES, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS *, unsigned, CUstream))
 
 /* Other signatures that real drivers have under these names. Lookup gives them, and a call is a violation. */
 #define FAKE_OTHER_SIGNATURES(X) \
@@ -144,7 +162,8 @@
     X(MemGetAddressRange, 2000) X(MemHostRegister, 4000) X(MemcpyHtoDAsync, 2000) X(MemcpyDtoHAsync, 2000) \
     X(Memcpy3DAsync, 2000) X(StreamDestroy, 2000) X(StreamGetCtx, 12050) X(LaunchHostFunc, 13010) \
     X(StreamWriteValue64, 9000) X(StreamWaitValue64, 9000) X(EventDestroy, 2000) \
-    X(StreamBeginCapture, 10000) X(ModuleGetGlobal, 2000) X(GetProcAddress, 11030)
+    X(StreamBeginCapture, 10000) X(ModuleGetGlobal, 2000) X(GetProcAddress, 11030) \
+    X(DevicePrimaryCtxReset, 7000) X(MemsetD32, 2000)
 
 /* These name the parameters of a list of types, and pass them on. */
 #define FAKE_PARAMETERS_0() void

@@ -5,7 +5,7 @@
 typedef struct capture {
     uint64_t id;
     const stream *origin;
-    const void *thread;
+    uint64_t thread;
     CUstreamCaptureMode mode;
     bool is_broken;
     work_list work;
@@ -17,8 +17,9 @@ typedef struct graph {
 } graph;
 
 static stream *capturing;
-static uint64_t last_id;
-/* Its address also stands for the thread. */
+static uint64_t last_id, last_thread;
+/* 0 until the thread begins a capture. */
+static _Thread_local uint64_t this_thread;
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 uint64_t capture_id(const stream *of) {
@@ -55,23 +56,49 @@ CUresult capture_break(stream *member, CUresult result, const char *why) {
     return fake_violation(result, "this ruins a capture: %s", why);
 }
 
-CUresult captures_allow_unsafe_call(void) {
+/* Ruins every capture that has a member for which `forbids` holds. That is one violation. */
+static CUresult break_captures(bool (*forbids)(const void *subject, const stream *member),
+                               const void *subject, CUresult result, const char *why) {
+    stream *last = NULL;
     for (stream *member = capturing; member; member = member->next_capturing) {
-        const capture *running = member->capture;
-        if (thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED || running->mode == CU_STREAM_CAPTURE_MODE_RELAXED)
-            continue;
-        if (running->thread == &thread_mode ||
-            (running->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL))
-            return capture_break(member, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "its mode forbids the call");
+        if (!forbids(subject, member)) continue;
+        member->capture->is_broken = true;
+        last = member;
     }
-    return CUDA_SUCCESS;
+    return last ? capture_break(last, result, why) : CUDA_SUCCESS;
+}
+
+static bool mode_forbids(const void *unused, const stream *member) {
+    (void)unused;
+    const capture *running = member->capture;
+    if (thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED || running->mode == CU_STREAM_CAPTURE_MODE_RELAXED)
+        return false;
+    return running->thread == this_thread ||
+           (running->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+static bool is_in_context(const void *owner, const stream *member) {
+    return member->object.owner == owner;
+}
+
+/* The legacy stream waits for every stream that was made without NON_BLOCKING. */
+static bool waits_implicitly(const void *used, const stream *member) {
+    return member->is_blocking && member->object.owner->default_stream == used;
+}
+
+CUresult captures_allow_unsafe_call(void) {
+    return break_captures(mode_forbids, NULL, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                          "its mode forbids the call");
 }
 
 CUresult captures_allow_wait(const context *owner) {
-    for (stream *member = capturing; member; member = member->next_capturing)
-        if (member->object.owner == owner)
-            return capture_break(member, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a wait for its context");
-    return CUDA_SUCCESS;
+    return break_captures(is_in_context, owner, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                          "a wait for its context");
+}
+
+CUresult captures_allow_use(const stream *used) {
+    return break_captures(waits_implicitly, used, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
+                          "a use of the legacy stream");
 }
 
 CUresult capture_record(stream *member, work_function run, const void *data, size_t size) {
@@ -99,7 +126,8 @@ CUresult cu_capture_begin(CUstream handle, CUstreamCaptureMode mode) {
     if (origin->capture) return CUDA_ERROR_ILLEGAL_STATE;
     capture *begun = malloc(sizeof *begun);
     if (!begun) return CUDA_ERROR_OUT_OF_MEMORY;
-    *begun = (capture){.id = ++last_id, .origin = origin, .thread = &thread_mode, .mode = mode};
+    if (!this_thread) this_thread = ++last_thread;
+    *begun = (capture){.id = ++last_id, .origin = origin, .thread = this_thread, .mode = mode};
     add_member(origin, begun);
     return CUDA_SUCCESS;
 }
@@ -121,7 +149,7 @@ static CUresult copy_to_graph(const work_list *list, kind made, graph **copied) 
 }
 
 static CUresult check_end(const capture *ended) {
-    if (ended->mode != CU_STREAM_CAPTURE_MODE_RELAXED && ended->thread != &thread_mode)
+    if (ended->mode != CU_STREAM_CAPTURE_MODE_RELAXED && ended->thread != this_thread)
         return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
     if (ended->is_broken) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     for (const stream *member = capturing; member; member = member->next_capturing)
@@ -147,6 +175,9 @@ CUresult cu_capture_end(CUstream handle, CUgraph *captured) {
 
 CUresult cu_capture_query(CUstream handle, CUstreamCaptureStatus *status) {
     REQUIRE_STREAM(asked, handle);
+    for (const stream *member = capturing; member; member = member->next_capturing)
+        if (handle != CU_STREAM_PER_THREAD && waits_implicitly(asked, member))
+            return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
     *status = !asked->capture             ? CU_STREAM_CAPTURE_STATUS_NONE
               : asked->capture->is_broken ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
                                           : CU_STREAM_CAPTURE_STATUS_ACTIVE;
@@ -178,12 +209,13 @@ CUresult cu_graph_destroy(CUgraphExec handle) {
     return object_destroy_handle(KIND_graph, handle);
 }
 
+/* The whole graph takes one slot of the launch queue. */
 CUresult cu_graph_launch(CUgraphExec handle, CUstream stream_handle) {
     REQUIRE(graph, launched, graph, handle);
     REQUIRE_STREAM(target, stream_handle);
     if (target->capture)
         return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a graph launch");
     for (const work *each = launched->work.first; each; each = each->next)
-        TRY(stream_submit(target, each->run, each->data, each->size));
+        TRY((each->next ? stream_submit_marker : stream_submit)(target, each->run, each->data, each->size));
     return CUDA_SUCCESS;
 }

@@ -56,6 +56,9 @@ static inline uint64_t fake_threads(const fake_launch *launch, int axis) {
    false. */
 void fake_illegal_access(const fake_launch *launch);
 
+/* The kernel ends only this long after its twin has run. Other streams go on meanwhile. */
+void fake_take_time(uint64_t nanoseconds);
+
 /* The bytes of a range that lies in one allocation or mapping which this GPU can reach. */
 void *fake_memory(const fake_launch *launch, uint64_t address, uint64_t size);
 

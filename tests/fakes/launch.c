@@ -15,6 +15,10 @@ void fake_illegal_access(const fake_launch *launch) {
     launch->function->object.owner->ruin = CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
+void fake_take_time(uint64_t nanoseconds) {
+    queue_take_time(nanoseconds);
+}
+
 /* Gives how many of the bytes the kernel reaches in one piece; none is an illegal access. */
 static uint64_t reach(const fake_launch *launch, uint64_t address, uint64_t size) {
     const range *memory = range_find(address);
@@ -121,8 +125,18 @@ static const char *packed_arguments(void *const *extra) {
     return NULL;
 }
 
+/* It may let go of the lock, so handles are looked up again after it. */
+static CUresult make_room_for_stack(CUfunction handle, CUstream stream_handle) {
+    REQUIRE(function, kernel, function, handle);
+    context *owner = context_current();
+    if (kernel->shape.stack_size <= owner->stack_size) return CUDA_SUCCESS;
+    REQUIRE_STREAM(target, stream_handle);
+    return target->capture ? CUDA_SUCCESS : context_set_stack(owner, kernel->shape.stack_size);
+}
+
 static CUresult submit(CUfunction handle, fake_launch launch, CUstream stream_handle, void **arguments,
                        void **extra) {
+    TRY(make_room_for_stack(handle, stream_handle));
     REQUIRE(function, kernel, function, handle);
     REQUIRE_STREAM(target, stream_handle);
     if (kernel->object.owner != target->object.owner || kernel->object.owner != context_current())

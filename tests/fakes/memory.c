@@ -2,7 +2,9 @@
 #include "driver.h"
 
 enum { PAGE = 4096, RUBBISH = 0xa5, MOST_RUBBISH = 65536 };
-#define MOST_HOST_MEMORY (UINT64_C(16) << 30)
+enum {
+    FREED_BY_CU_MEM_FREE = 1 << RANGE_DEVICE | 1 << RANGE_POOL | 1 << RANGE_MANAGED | 1 << RANGE_EXTERNAL
+};
 
 /* Kept for a whole allocation. */
 typedef struct hints {
@@ -12,7 +14,7 @@ typedef struct hints {
 static void drop_device_memory(object *dropped) {
     range *memory = (range *)dropped;
     range_remove(memory);
-    device_return_memory(memory->device, memory->size);
+    if (!memory->stays_charged) device_return_memory(memory->device, memory->size);
     free(memory->bytes);
 }
 
@@ -100,12 +102,12 @@ static CUresult find_to_free(uint64_t address, unsigned kinds, range **memory) {
     return fake_violation(CUDA_ERROR_INVALID_VALUE, "0x%" PRIx64 " is not such an allocation", address);
 }
 
-/* The real driver waits for the context's work here, except for memory from a pool. */
+/* The real driver freezes the context here, except for memory from a pool. */
 static CUresult release(uint64_t address, unsigned kinds) {
     range *memory;
     TRY(find_to_free(address, kinds, &memory));
     if (memory->kind != RANGE_POOL) {
-        TRY(context_wait(context_current()));
+        TRY(context_freeze(context_current()));
         TRY(find_to_free(address, kinds, &memory));
     }
     object_destroy(memory);
@@ -113,8 +115,7 @@ static CUresult release(uint64_t address, unsigned kinds) {
 }
 
 CUresult cu_free(CUdeviceptr address) {
-    const unsigned kinds = 1 << RANGE_DEVICE | 1 << RANGE_POOL | 1 << RANGE_MANAGED | 1 << RANGE_EXTERNAL;
-    return address ? release(address, kinds) : CUDA_SUCCESS;
+    return address ? release(address, FREED_BY_CU_MEM_FREE) : CUDA_SUCCESS;
 }
 
 CUresult cu_free_pinned(void *host) {
@@ -138,10 +139,44 @@ CUresult cu_alloc_async(CUdeviceptr *address, size_t size, CUstream handle) {
     return size ? give_address(memory_create(RANGE_POOL, size), address) : CUDA_SUCCESS;
 }
 
+/* Memory that a stream has freed, and that still counts as taken. */
+typedef struct freed_memory {
+    struct freed_memory *next;
+    const context *owner;
+    uint64_t queue, size;
+    CUdevice device;
+} freed_memory;
+
+static freed_memory *not_given_back;
+
+void memory_give_back(const context *owner, uint64_t queue) {
+    for (freed_memory **link = &not_given_back, *each; (each = *link);) {
+        if (each->owner != owner || (queue && each->queue != queue)) {
+            link = &each->next;
+            continue;
+        }
+        *link = each->next;
+        device_return_memory(each->device, each->size);
+        free(each);
+    }
+}
+
+typedef struct free_job {
+    reference memory;
+    uint64_t queue;
+} free_job;
+
 static bool run_free(context *owner, const void *data) {
-    (void)owner;
-    range *memory = object_follow(KIND_memory, *(const reference *)data);
-    if (memory) object_destroy(memory);
+    const free_job *job = data;
+    range *memory = object_follow(KIND_memory, job->memory);
+    if (!memory) return true;
+    freed_memory *freed = memory->kind == RANGE_DEVICE ? malloc(sizeof *freed) : NULL;
+    if (freed) {
+        *freed = (freed_memory){not_given_back, owner, job->queue, memory->size, memory->device};
+        not_given_back = freed;
+        memory->stays_charged = true;
+    }
+    object_destroy(memory);
     return true;
 }
 
@@ -149,10 +184,11 @@ CUresult cu_free_async(CUdeviceptr address, CUstream handle) {
     REQUIRE_STREAM(target, handle);
     TRY(check_pool_call(target));
     range *memory;
-    TRY(find_to_free(address, 1 << RANGE_DEVICE | 1 << RANGE_POOL, &memory));
-    const reference freed = reference_to(&memory->object);
+    TRY(find_to_free(address, FREED_BY_CU_MEM_FREE, &memory));
+    if (memory->kind == RANGE_MANAGED || memory->kind == RANGE_EXTERNAL) return CUDA_ERROR_INVALID_VALUE;
+    const free_job job = {reference_to(&memory->object), queue_end(target->queue).queue};
     memory->is_freed = true;
-    const CUresult result = stream_submit(target, run_free, &freed, sizeof freed);
+    const CUresult result = stream_submit_marker(target, run_free, &job, sizeof job);
     if (result != CUDA_SUCCESS) memory->is_freed = false;
     return result;
 }

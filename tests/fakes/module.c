@@ -110,11 +110,10 @@ static void write_error_log(const char *text, unsigned count, const CUjit_option
     if (log) (void)snprintf(log, size, "%s", text);
 }
 
-/* On the real driver, loading and unloading wait for all work in the context. */
 CUresult cu_module_load(CUmodule *handle, const void *image, unsigned count, CUjit_option *options,
                         void **values) {
     if (!image) return CUDA_ERROR_INVALID_VALUE;
-    TRY(context_wait(context_current()));
+    TRY(context_freeze(context_current()));
     module *loaded = object_create(KIND_module, sizeof *loaded, context_current(), drop_module);
     if (!loaded) return CUDA_ERROR_OUT_OF_MEMORY;
     const CUresult result = read_image(loaded, image);
@@ -124,6 +123,10 @@ CUresult cu_module_load(CUmodule *handle, const void *image, unsigned count, CUj
     else
         object_destroy(loaded);
     return result;
+}
+
+CUresult cu_module_load_plain(CUmodule *handle, const void *image) {
+    return cu_module_load(handle, image, 0, NULL, NULL);
 }
 
 CUresult cu_module_unload(CUmodule handle) {
@@ -166,6 +169,7 @@ CUresult cu_function_attribute(int *value, CUfunction_attribute attribute, CUfun
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = (int)kernel->shape.max_threads; break;
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = (int)kernel->shape.static_shared; break;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *value = (int)kernel->max_dynamic_shared; break;
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = (int)kernel->shape.stack_size; break;
     case CU_FUNC_ATTRIBUTE_NUM_REGS: *value = 32; break;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:

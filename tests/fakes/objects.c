@@ -10,6 +10,9 @@ enum { BUCKET_BITS = 16 };
 _Atomic int64_t fake_live_counts[KIND_COUNT];
 static object *buckets[1 << BUCKET_BITS];
 static uint64_t last_serial;
+static bool is_resetting;
+/* What resets destroyed. It is never freed, so that an old handle names no new object. */
+static object *remains;
 
 static object **bucket_of(const void *handle) {
     return &buckets[(uint64_t)(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
@@ -30,7 +33,12 @@ void object_destroy(void *handle) {
     *link = target->next_in_bucket;
     fake_live_counts[target->kind]--;
     if (target->drop) target->drop(target);
-    free(target);
+    if (!is_resetting) {
+        free(target);
+        return;
+    }
+    target->next_in_bucket = remains;
+    remains = target;
 }
 
 void *object_find(kind kind, const void *handle) {
@@ -46,8 +54,12 @@ void *object_follow(kind kind, reference reference) {
 
 void *object_require(kind kind, const void *handle) {
     void *found = object_find(kind, handle);
-    if (!found) fake_violation(CUDA_ERROR_INVALID_HANDLE, "%p is no live %s", handle, kind_names[kind]);
-    return found;
+    if (found) return found;
+    const object *old = remains;
+    while (old && old != handle) old = old->next_in_bucket;
+    fake_violation(CUDA_ERROR_INVALID_HANDLE, "%p is no live %s%s", handle, kind_names[kind],
+                   old ? ": it is from before a reset" : "");
+    return NULL;
 }
 
 CUresult object_destroy_handle(kind kind, void *handle) {
@@ -56,24 +68,35 @@ CUresult object_destroy_handle(kind kind, void *handle) {
     return CUDA_SUCCESS;
 }
 
+bool objects_are_being_reset(void) {
+    return is_resetting;
+}
+
+static bool is_spared(const object *each) {
+    return is_resetting && each->kind == KIND_memory && ((const range *)each)->kind == RANGE_POOL;
+}
+
 static object *first_owned(object *each, const context *owner, kind kind) {
-    while (each && (each->owner != owner || each->kind != kind)) each = each->next_in_bucket;
+    while (each && (each->owner != owner || each->kind != kind || is_spared(each)))
+        each = each->next_in_bucket;
     return each;
 }
 
 /* Modules and images go first, and take their parts with them. */
-void objects_sweep(const context *owner, bool leaked) {
+void objects_sweep(const context *owner, sweep why) {
     const kind order[] = {KIND_module, KIND_view,  KIND_image,          KIND_memory,   KIND_stream,
                           KIND_event,  KIND_graph, KIND_graph_template, KIND_external, KIND_semaphore};
+    is_resetting = why == SWEEP_BY_RESET;
     for (const kind *now = order; now < order + SEAM_LENGTH(order); now++) {
         for (size_t i = 0; fake_live_counts[*now] > 0 && i < SEAM_LENGTH(buckets); i++) {
             /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a destroyed object has left its bucket */
             for (object *found; (found = first_owned(buckets[i], owner, *now));) {
                 object_destroy(found);
-                fake_live_counts[*now] += leaked;
+                fake_live_counts[*now] += why == SWEEP_LEAKS;
             }
         }
     }
+    is_resetting = false;
 }
 
 uint64_t fake_live(const char *kind_name) {

@@ -14,6 +14,7 @@ typedef struct label {
 void pages_release(pages *held) {
     if (--held->holders) return;
     if (held->mapped) seam_shared_memory_unmap(held->mapped, held->mapped_size);
+    if (held->handle == CUSEAM_OS_HANDLE_NONE) free(held->bytes);
     if (held->is_charged) device_return_memory(held->device, held->size);
     cuseam_os_handle_close(&held->handle);
     free(held);
@@ -61,11 +62,28 @@ static void skip_mesa_header(pages *held) {
 CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **created) {
     const uint64_t whole = size + seam_shared_memory_granularity();
     cuseam_os_handle handle;
-    if (size > settings.memory || seam_shared_memory_create(whole, &handle) != CUSEAM_OK)
+    if (size > (on_host ? MOST_HOST_MEMORY : settings.memory) ||
+        seam_shared_memory_create(whole, &handle) != CUSEAM_OK)
         return CUDA_ERROR_OUT_OF_MEMORY;
     TRY(adopt(handle, whole, created));
     *(label *)((*created)->bytes + size) = (label){LABEL_MAGIC, device, on_host};
     read_label(*created);
+    return CUDA_SUCCESS;
+}
+
+CUresult pages_create_private(uint64_t size, CUdevice device, pages **created) {
+    unsigned char *bytes = size <= settings.memory ? malloc(size) : NULL;
+    *created = bytes ? malloc(sizeof **created) : NULL;
+    if (!*created) {
+        free(bytes);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    **created = (pages){.holders = 1,
+                        .handle = CUSEAM_OS_HANDLE_NONE,
+                        .bytes = bytes,
+                        .size = size,
+                        .is_block = true,
+                        .device = device};
     return CUDA_SUCCESS;
 }
 

@@ -2,13 +2,14 @@
    waits for it or on the engine thread. As on a real driver, one more thread runs all host functions. */
 #include "driver.h"
 
-enum { DEFERRED_NS = 2000000, LONGEST_POLL_NS = 1000000, SHORTEST_POLL_NS = 20000 };
+enum { DEFERRED_NS = 2000000, LONGEST_POLL_NS = 1000000, SHORTEST_POLL_NS = 20000, SLOTS = 1024 };
 
 typedef struct queue {
     struct queue *next_busy;
     context *owner;
     work_list work;
-    uint64_t id, submitted, finished;
+    uint64_t id, submitted, finished, slots_taken;
+    uint64_t ends_ns; /* not 0 if the first work has run, and takes until then */
     bool is_default, is_blocking, is_abandoned, is_calling;
 } queue;
 
@@ -20,7 +21,8 @@ typedef struct threads {
 static queue *busy; /* those with work */
 static threads *helpers;
 static seam_condition changed;
-static uint64_t last_id, last_progress_ns;
+static uint64_t last_id, last_progress_ns, time_taken_ns;
+static _Thread_local uint64_t wait_count, overfilled_queue;
 
 void queues_start(void) {
     seam_condition_init(&changed);
@@ -29,7 +31,7 @@ void queues_start(void) {
 bool work_append(work_list *list, work_function run, const void *data, size_t size) {
     work *added = malloc(sizeof *added + size);
     if (!added) return false;
-    *added = (work){NULL, run, settings.defer ? seam_now_ns() : 0, size};
+    *added = (work){NULL, run, settings.defer ? seam_now_ns() : 0, size, false};
     memcpy(added->data, data, size);
     *(list->first ? &list->last->next : &list->first) = added;
     list->last = added;
@@ -63,9 +65,20 @@ ticket queue_end(const queue *of) {
     return (ticket){of->id, of->submitted};
 }
 
-bool ticket_is_reached(ticket wanted) {
+static const queue *find_busy(uint64_t id) {
     const queue *found = busy;
-    while (found && found->id != wanted.queue) found = found->next_busy;
+    while (found && found->id != id) found = found->next_busy;
+    return found;
+}
+
+bool context_has_work(const context *owner) {
+    const queue *found = busy;
+    while (found && found->owner != owner) found = found->next_busy;
+    return found != NULL;
+}
+
+bool ticket_is_reached(ticket wanted) {
+    const queue *found = find_busy(wanted.queue);
     return !found || found->finished >= wanted.position;
 }
 
@@ -88,6 +101,8 @@ static void note_progress(void) {
 
 /* May free the queue. */
 static void finish_first(queue *of) {
+    of->slots_taken -= of->work.first->takes_slot;
+    of->ends_ns = 0;
     remove_first(&of->work);
     of->finished++;
     if (of->work.first) return;
@@ -105,12 +120,25 @@ void queues_halt(void) {
     seam_mutex_unlock(&fake_lock);
 }
 
+void queue_take_time(uint64_t nanoseconds) {
+    time_taken_ns = nanoseconds;
+}
+
+/* False if the work has yet to end. */
+static bool attempt(queue *of, work_function run, const void *data) {
+    if (of->ends_ns) return seam_now_ns() >= of->ends_ns;
+    time_taken_ns = 0;
+    if (!run(of->owner, data)) return false;
+    if (time_taken_ns) of->ends_ns = seam_now_ns() + time_taken_ns;
+    return !time_taken_ns;
+}
+
 /* A ruined context drops its work, as does a driver that has shut down. */
 static bool advance(queue *of, uint64_t queued_before_ns) {
     bool has_moved = false;
     for (const work *first = of->work.first, *next; first && !of->is_calling; first = next) {
         if (first->queued_ns > queued_before_ns) break;
-        if (of->owner->ruin == CUDA_SUCCESS && !is_halted && !first->run(of->owner, first->data)) break;
+        if (of->owner->ruin == CUDA_SUCCESS && !is_halted && !attempt(of, first->run, first->data)) break;
         next = first->next;
         finish_first(of);
         has_moved = true;
@@ -141,6 +169,21 @@ static void pause_for_change(void) {
     const uint64_t now = seam_now_ns();
     const uint64_t pause = smaller(SHORTEST_POLL_NS + (now - last_progress_ns) / 8, LONGEST_POLL_NS);
     seam_condition_wait_until(&changed, &fake_lock, now + pause);
+}
+
+void queues_pause_call(void) {
+    wait_count++;
+    fake_count_waiting(1);
+    pause_for_change();
+    fake_count_waiting(-1);
+}
+
+void queues_wake_calls(void) {
+    seam_condition_broadcast(&changed);
+}
+
+uint64_t fake_thread_waits(void) {
+    return wait_count;
 }
 
 static void run_engine(void *argument) {
@@ -236,19 +279,39 @@ static CUresult order_with_default_stream(queue *to) {
     return CUDA_SUCCESS;
 }
 
-CUresult queue_submit(queue *to, work_function run, const void *data, size_t size) {
+CUresult queue_follow_context(queue *follower) {
+    for (const queue *other = busy; other; other = other->next_busy) {
+        if (other->owner != follower->owner || other == follower) continue;
+        const ticket end = queue_end(other);
+        TRY(append(follower, run_ticket_wait, &end, sizeof end));
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult queue_submit(queue *to, work_function run, const void *data, size_t size, bool takes_slot) {
     if (to->is_default || to->is_blocking) TRY(order_with_default_stream(to));
-    if (to->work.first || settings.defer) return append(to, run, data, size);
-    return to->owner->ruin != CUDA_SUCCESS || run(to->owner, data) ? CUDA_SUCCESS
-                                                                   : append(to, run, data, size);
+    if (!to->work.first && !settings.defer && (to->owner->ruin != CUDA_SUCCESS || attempt(to, run, data)))
+        return CUDA_SUCCESS;
+    TRY(append(to, run, data, size));
+    to->work.last->takes_slot = takes_slot;
+    if (takes_slot && ++to->slots_taken > SLOTS) overfilled_queue = to->id;
+    return CUDA_SUCCESS;
 }
 
 CUresult ticket_wait(const context *owner, ticket wanted) {
     while (!ticket_is_reached(wanted)) {
+        wait_count++;
         run_all(UINT64_MAX);
-        if (!ticket_is_reached(wanted)) pause_for_change();
+        if (!ticket_is_reached(wanted)) queues_pause_call();
     }
     return owner->ruin;
+}
+
+void queues_wait_for_room(void) {
+    for (const queue *full;
+         overfilled_queue && (full = find_busy(overfilled_queue)) && full->slots_taken > SLOTS;)
+        ticket_wait(full->owner, (ticket){full->id, full->finished + 1});
+    overfilled_queue = 0;
 }
 
 /* Work that other threads add meanwhile is not waited for. */

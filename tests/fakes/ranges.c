@@ -10,7 +10,8 @@ enum { ALIGNMENT = 512, SPARES = 61 };
 static range *allocations, *reservations;
 static uint64_t next_address = FIRST_DEVICE_ADDRESS;
 
-/* Like a real driver, the fake soon gives out again what was freed. */
+/* Like a real driver, the fake soon gives out again what was freed. What a reset took it never gives
+   out, so that an old address is noticed. */
 static struct spare { uint64_t base, size; } spares[SPARES];
 
 static uint64_t priority(const range *node) {
@@ -56,7 +57,8 @@ void range_remove(range *node) {
     *link = sides[0] ? sides[0] : sides[1];
 
     const uint64_t rounded = round_up(node->size, ALIGNMENT);
-    if (is_device_address(node->base)) *spare_for(rounded) = (struct spare){node->base, rounded};
+    if (is_device_address(node->base) && !objects_are_being_reset())
+        *spare_for(rounded) = (struct spare){node->base, rounded};
 }
 
 static uint64_t take_addresses(uint64_t size) {

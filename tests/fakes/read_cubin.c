@@ -55,14 +55,19 @@ static section find_section(const cubin *code, const char *prefix, const char *k
 
 /* A kernel's .nv.info is a list of records: a format, an attribute, and 16 bits that are the value or, in
    format 4, its size. */
+static uint64_t value_size(const unsigned char *record) {
+    enum { SIZED = 4 };
+    return record[0] == SIZED ? record[2] | (unsigned)record[3] << 8 : 0;
+}
+
 static kernel_shape read_shape(const cubin *code, const char *kernel) {
-    enum { SIZED = 4, MAX_THREADS = 0x05, PARAMETER = 0x17, CLUSTER = 0x3d, LARGE_PARAMETER = 0x45 };
+    enum { MAX_THREADS = 0x05, PARAMETER = 0x17, CLUSTER = 0x3d, LARGE_PARAMETER = 0x45 };
     kernel_shape shape = {0};
     const section info = find_section(code, ".nv.info.", kernel);
     for (uint64_t at = 0, size; at + 4 <= info.size; at += 4 + size) {
         const unsigned char *record = code->image + info.offset + at;
         uint32_t words[3];
-        size = record[0] == SIZED ? record[2] | (unsigned)record[3] << 8 : 0;
+        size = value_size(record);
         if (size != sizeof words) continue;
         memcpy(words, record + 4, sizeof words);
         const uint32_t index = words[1] & 0xffff;
@@ -79,10 +84,28 @@ static kernel_shape read_shape(const cubin *code, const char *kernel) {
     return shape;
 }
 
-static CUresult read_symbol(module *loaded, const cubin *code, const symbol *found, const char *name) {
+/* The cubin's own .nv.info has such records too, whose values are a symbol's index and a number. */
+static uint32_t read_stack_size(const cubin *code, uint64_t symbol_index) {
+    enum { STACK_SIZE = 0x12 };
+    const section info = find_section(code, ".nv.info", "");
+    for (uint64_t at = 0, size; at + 4 <= info.size; at += 4 + size) {
+        const unsigned char *record = code->image + info.offset + at;
+        uint32_t words[2];
+        size = value_size(record);
+        if (record[1] != STACK_SIZE || size != sizeof words) continue;
+        memcpy(words, record + 4, sizeof words);
+        if (words[0] == symbol_index)
+            return words[1] == UINT32_MAX ? 0 : words[1]; /* unknown, by recursion */
+    }
+    return 0;
+}
+
+static CUresult read_symbol(module *loaded, const cubin *code, const symbol *found, uint64_t index,
+                            const char *name) {
     if (found->section == 0 || found->section >= code->header.section_count) return CUDA_SUCCESS;
     if ((found->info & 15) == FUNCTION && (found->other & IS_KERNEL)) {
-        const kernel_shape shape = read_shape(code, name);
+        kernel_shape shape = read_shape(code, name);
+        shape.stack_size = read_stack_size(code, index);
         return module_add_kernel(loaded, name, strlen(name), &shape);
     }
     const section home = section_at(code, found->section);
@@ -107,7 +130,8 @@ CUresult module_read_cubin(module *loaded, const unsigned char *image) {
         for (uint64_t at = 0; table.type == SYMBOL_TABLE && at < table.size; at += sizeof(symbol)) {
             symbol found;
             memcpy(&found, image + table.offset + at, sizeof found);
-            TRY(read_symbol(loaded, &code, &found, text_at(&code, table.link, found.name)));
+            TRY(read_symbol(loaded, &code, &found, at / sizeof found,
+                            text_at(&code, table.link, found.name)));
         }
     }
     return CUDA_SUCCESS;

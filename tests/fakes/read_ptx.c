@@ -103,10 +103,11 @@ static uint32_t take_dimensions(scanner *at, uint32_t sizes[3]) {
     return sizes[0] * sizes[1] * sizes[2];
 }
 
-/* Skips a body, and adds up its shared memory. */
-static bool take_body(scanner *at, uint32_t *shared) {
+/* Skips a body, and adds up its shared and local memory. */
+static bool take_body(scanner *at, kernel_shape *shape) {
     for (int depth = 0; at->length;) {
-        if (take(at, ".shared")) *shared += (uint32_t)take_variable(at).size;
+        if (take(at, ".shared")) shape->static_shared += (uint32_t)take_variable(at).size;
+        if (take(at, ".local")) shape->stack_size += (uint32_t)take_variable(at).size;
         depth += is(at, "{") - is(at, "}");
         next(at);
         if (depth == 0) return true;
@@ -136,7 +137,7 @@ static CUresult read_kernel(module *loaded, scanner *at) {
         }
     }
     if (is(at, ";")) return CUDA_SUCCESS;
-    if (!take_body(at, &shape.static_shared)) return refuse(loaded, CUDA_ERROR_INVALID_PTX, "Parsing error");
+    if (!take_body(at, &shape)) return refuse(loaded, CUDA_ERROR_INVALID_PTX, "Parsing error");
     return module_add_kernel(loaded, name.token, name.length, &shape);
 }
 
@@ -160,7 +161,7 @@ CUresult module_read_ptx(module *loaded, const char *text) {
     scanner at = {text, 0};
     next(&at);
     TRY(check_header(loaded, &at));
-    for (uint32_t unused = 0; at.length;) {
+    for (kernel_shape unused = {0}; at.length;) {
         if (take(&at, ".entry"))
             TRY(read_kernel(loaded, &at));
         else if (take(&at, ".global") || take(&at, ".const"))

@@ -6,6 +6,7 @@ typedef struct event {
     bool has_timing;
     uint64_t records, reached_ns;
     ticket position;
+    bool is_of_context;
     uint64_t capture; /* not 0 if the last record was captured */
     reference recorder;
 } event;
@@ -13,16 +14,20 @@ typedef struct event {
 static void drop_stream(object *dropped) {
     stream *target = (stream *)dropped;
     if (target->capture) capture_leave(target);
+    if (target != dropped->owner->default_stream) dropped->owner->streams--;
     queue_abandon(target->queue);
 }
 
 stream *stream_create(context *owner, bool is_default, bool is_blocking) {
     struct queue *queue = queue_create(owner, is_default, is_blocking);
     stream *created = queue ? object_create(KIND_stream, sizeof *created, owner, drop_stream) : NULL;
-    if (created)
-        created->queue = queue;
-    else if (queue)
-        queue_abandon(queue);
+    if (!created) {
+        if (queue) queue_abandon(queue);
+        return NULL;
+    }
+    created->queue = queue;
+    created->is_blocking = is_blocking;
+    owner->streams += !is_default;
     return created;
 }
 
@@ -32,9 +37,26 @@ stream *stream_require(CUstream handle) {
     return object_require(KIND_stream, handle);
 }
 
+static CUresult submit(stream *target, work_function run, const void *data, size_t size, bool takes_slot) {
+    if (target->capture) return capture_record(target, run, data, size);
+    TRY(captures_allow_use(target));
+    return queue_submit(target->queue, run, data, size, takes_slot);
+}
+
 CUresult stream_submit(stream *target, work_function run, const void *data, size_t size) {
-    return target->capture ? capture_record(target, run, data, size)
-                           : queue_submit(target->queue, run, data, size);
+    return submit(target, run, data, size, true);
+}
+
+CUresult stream_submit_marker(stream *target, work_function run, const void *data, size_t size) {
+    return submit(target, run, data, size, false);
+}
+
+/* The driver gives back what was freed in stream order when a caller sees that the work is done. */
+static CUresult observe(const context *owner, ticket position, bool is_of_context, bool waits) {
+    if (waits) TRY(ticket_wait(owner, position));
+    if (!ticket_is_reached(position)) return CUDA_ERROR_NOT_READY;
+    if (position.queue) memory_give_back(owner, is_of_context ? 0 : position.queue);
+    return CUDA_SUCCESS;
 }
 
 CUresult stream_wait(stream *target) {
@@ -44,6 +66,7 @@ CUresult stream_wait(stream *target) {
 CUresult cu_stream_create(CUstream *handle, unsigned flags, int priority) {
     (void)priority;
     if (flags > CU_STREAM_NON_BLOCKING) return CUDA_ERROR_INVALID_VALUE;
+    TRY(context_make_room_for_stream(context_current()));
     *handle = (CUstream)stream_create(context_current(), false, flags != CU_STREAM_NON_BLOCKING);
     return *handle ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -59,13 +82,15 @@ CUresult cu_stream_destroy(CUstream handle) {
 CUresult cu_stream_sync(CUstream handle) {
     REQUIRE_STREAM(target, handle);
     if (target->capture) return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a wait");
-    return stream_wait(target);
+    TRY(captures_allow_use(target));
+    return observe(target->object.owner, queue_end(target->queue), false, true);
 }
 
 CUresult cu_stream_query(CUstream handle) {
     REQUIRE_STREAM(target, handle);
     if (target->capture) return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a query");
-    return ticket_is_reached(queue_end(target->queue)) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    TRY(captures_allow_use(target));
+    return observe(target->object.owner, queue_end(target->queue), false, false);
 }
 
 CUresult cu_stream_context(CUstream handle, CUcontext *owner) {
@@ -77,7 +102,8 @@ CUresult cu_stream_context(CUstream handle, CUcontext *owner) {
 CUresult cu_stream_call(CUstream handle, CUhostFn called, void *argument) {
     REQUIRE_STREAM(target, handle);
     const host_call call = {called, argument};
-    return called ? stream_submit(target, run_host_call, &call, sizeof call) : CUDA_ERROR_INVALID_VALUE;
+    return called ? stream_submit_marker(target, run_host_call, &call, sizeof call)
+                  : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cu_event_create(CUevent *handle, unsigned flags) {
@@ -114,8 +140,25 @@ CUresult cu_event_record(CUevent handle, CUstream stream_handle) {
     found->capture = capture_id(target);
     found->recorder = reference_to(&target->object);
     if (found->capture) return CUDA_SUCCESS;
-    TRY(stream_submit(target, run_record, &job, sizeof job));
+    TRY(stream_submit_marker(target, run_record, &job, sizeof job));
     found->position = queue_end(target->queue);
+    found->is_of_context = false;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_context_record(CUcontext context_handle, CUevent handle) {
+    context *owner;
+    TRY(context_require(context_handle, &owner));
+    TRY(owner->ruin);
+    REQUIRE(event, found, event, handle);
+    if (found->object.owner != owner) return CUDA_ERROR_INVALID_HANDLE;
+    TRY(captures_allow_wait(owner));
+    const record job = {reference_to(&found->object), ++found->records};
+    TRY(queue_follow_context(owner->records));
+    TRY(queue_submit(owner->records, run_record, &job, sizeof job, false));
+    found->capture = 0;
+    found->position = queue_end(owner->records);
+    found->is_of_context = true;
     return CUDA_SUCCESS;
 }
 
@@ -127,7 +170,7 @@ CUresult cu_stream_wait_event(CUstream stream_handle, CUevent handle, unsigned f
     if (!found->records) return CUDA_SUCCESS;
     if (target->capture && !flags)
         return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a wait for work outside it");
-    return stream_submit(target, run_ticket_wait, &found->position, sizeof found->position);
+    return stream_submit_marker(target, run_ticket_wait, &found->position, sizeof found->position);
 }
 
 /* Asking after a captured record ruins its capture, and is refused also when that has ended. */
@@ -141,13 +184,13 @@ static CUresult check_observable(const event *asked) {
 CUresult cu_event_query(CUevent handle) {
     REQUIRE(event, found, event, handle);
     TRY(check_observable(found));
-    return ticket_is_reached(found->position) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+    return observe(found->object.owner, found->position, found->is_of_context, false);
 }
 
 CUresult cu_event_sync(CUevent handle) {
     REQUIRE(event, found, event, handle);
     TRY(check_observable(found));
-    return ticket_wait(found->object.owner, found->position);
+    return observe(found->object.owner, found->position, found->is_of_context, true);
 }
 
 CUresult cu_event_elapsed(float *milliseconds, CUevent start_handle, CUevent end_handle) {

@@ -62,7 +62,8 @@ CUresult cu_block_create(CUmemGenericAllocationHandle *handle, size_t size,
 
     const bool on_host = (int)properties->location.type != LOCATION_DEVICE;
     pages *held;
-    TRY(pages_create(size, properties->location.id, on_host, &held));
+    TRY(on_host || is_exportable ? pages_create(size, properties->location.id, on_host, &held)
+                                 : pages_create_private(size, properties->location.id, &held));
     held->is_charged = !on_host && device_take_memory(held->device, size);
     if (on_host || held->is_charged) return add_block(held, is_exportable, handle);
     pages_release(held);

@@ -1,0 +1,74 @@
+/* What makes a call wait for a whole context: freezes, a larger stack, and room for more streams. */
+#include "driver.h"
+
+enum { MORE_STREAMS = 43, LARGEST_STACK = 512 << 10, STACK_ALIGNMENT = 16 };
+
+static _Atomic uint64_t freeze_count;
+static _Atomic(const char *) last_freeze = "";
+
+uint64_t fake_freezes(void) {
+    return freeze_count;
+}
+
+const char *fake_last_freeze(void) {
+    return last_freeze;
+}
+
+CUresult context_freeze(context *frozen) {
+    if (!context_has_work(frozen)) return frozen->ruin;
+    last_freeze = fake_running_call();
+    freeze_count++;
+    frozen->freezers++;
+    const CUresult result = context_wait(frozen);
+    frozen->freezers--;
+    queues_wake_calls();
+    return result;
+}
+
+void context_wait_for_thaw(const context *frozen) {
+    while (frozen->freezers) queues_pause_call();
+}
+
+CUresult context_make_room_for_stream(context *owner) {
+    if (owner->streams < owner->room_for_streams) return CUDA_SUCCESS;
+    TRY(context_wait(owner));
+    if (owner->streams >= owner->room_for_streams) owner->room_for_streams += MORE_STREAMS;
+    return context_check_current();
+}
+
+/* Every thread that can be resident has a stack. The first size is part of the context, and costs nothing. */
+static uint64_t memory_for_stacks(uint64_t size) {
+    const uint64_t threads =
+        MULTIPROCESSORS * (uint64_t)device_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    return threads * (size - smaller(size, FIRST_STACK_SIZE));
+}
+
+void context_return_stack(context *owner) {
+    device_return_memory(owner->device, memory_for_stacks(owner->stack_size));
+    owner->stack_size = FIRST_STACK_SIZE;
+}
+
+CUresult context_set_stack(context *owner, uint64_t size) {
+    if (size > LARGEST_STACK) return CUDA_ERROR_INVALID_VALUE;
+    TRY(context_freeze(owner));
+    TRY(context_check_current());
+    size = round_up(size, STACK_ALIGNMENT);
+    const uint64_t held = memory_for_stacks(owner->stack_size), needed = memory_for_stacks(size);
+    if (needed <= held)
+        device_return_memory(owner->device, held - needed);
+    else if (!device_take_memory(owner->device, needed - held))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    owner->stack_size = size;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_context_limit(size_t *value, CUlimit limit) {
+    if (limit != CU_LIMIT_STACK_SIZE) return CUDA_ERROR_UNSUPPORTED_LIMIT;
+    *value = context_current()->stack_size;
+    return CUDA_SUCCESS;
+}
+
+CUresult cu_context_set_limit(CUlimit limit, size_t value) {
+    return limit == CU_LIMIT_STACK_SIZE ? context_set_stack(context_current(), value)
+                                        : CUDA_ERROR_UNSUPPORTED_LIMIT;
+}

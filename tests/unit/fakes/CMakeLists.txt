@@ -1,0 +1,8 @@
+if(NOT CUSEAM_BUILD_PLUGIN_CUDA)
+  return()
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+cuseam_add_suite(fake-driver ${sources})
+target_include_directories(test-fake-driver SYSTEM PRIVATE "${CUSEAM_CUDA_INCLUDE_DIR}")
+add_test(NAME fake-driver COMMAND test-fake-driver)
+set_tests_properties(fake-driver PROPERTIES LABELS "fake-driver;quick")
