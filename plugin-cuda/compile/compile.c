@@ -1,8 +1,8 @@
 #include "compile/compile.h"
 
-#include "compile/cache.h"
+#include "compile/cache/cache.h"
+#include "compile/find/search.h"
 #include "compile/run.h"
-#include "compile/search.h"
 
 struct compilers {
     compiler_search search;
@@ -47,12 +47,12 @@ static void binary_destroy(cuseam_backend *backend, const cuseam_plugin_binary *
 }
 
 /* The key leaves the driver out, so that a compile for a named architecture warms the cache for a device. */
-static bool fetch(const kernel_cache *cache, const compile_goal *goal, const compiler *chosen, digest key,
-                  compiled *result) {
+static bool fetch_from_cache(const kernel_cache *cache, const compile_goal *goal, const compiler *chosen,
+                             digest key, compiled *result) {
     if (!cache_fetch(cache, key, &result->entry, &result->bytes)) return false;
-    const bool may_stand_in = goal->driver_version && goal->format != CUSEAM_CODE_MACHINE;
+    const bool accepts_earlier_arch = goal->driver_version && goal->format != CUSEAM_CODE_MACHINE;
     if (rtc_driver_takes(chosen->version, goal->driver_version, result->entry.format) &&
-        (may_stand_in || strcmp(result->entry.arch, goal->arch) == 0))
+        (accepts_earlier_arch || strcmp(result->entry.arch, goal->arch) == 0))
         return true;
     drop_entry(result);
     return false;
@@ -71,7 +71,7 @@ static cuseam_status compile_anew(cuseam_backend *backend, compile_request *requ
     return entry_decode(bytes.data, bytes.size, &result->entry);
 }
 
-static cuseam_status obtain(cuseam_backend *backend, compile_request *request, compiled *result) {
+static cuseam_status fetch_or_compile(cuseam_backend *backend, compile_request *request, compiled *result) {
     struct compilers *state = backend->compilers;
     request->cacheable = request->cacheable && cache_is_usable(&state->cache);
     for (;;) {
@@ -81,7 +81,7 @@ static cuseam_status obtain(cuseam_backend *backend, compile_request *request, c
         result->info.compiler_path = chosen->path;
         result->info.compiler_version = chosen->version;
         const digest key = request_key(request, chosen);
-        if (request->cacheable && fetch(&state->cache, &request->goal, chosen, key, result)) {
+        if (request->cacheable && fetch_from_cache(&state->cache, &request->goal, chosen, key, result)) {
             result->info.cache = CUSEAM_CACHE_HIT;
             return CUSEAM_OK;
         }
@@ -92,7 +92,7 @@ static cuseam_status obtain(cuseam_backend *backend, compile_request *request, c
 }
 
 static cuseam_status check_arch(const char *arch) {
-    if (rtc_compiles_for(arch)) return CUSEAM_OK;
+    if (rtc_is_vendors_arch(arch)) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "\"%s\" is not a target of " RTC_TITLE, arch);
 }
 
@@ -104,7 +104,7 @@ static cuseam_status compile(cuseam_backend *backend, const cuseam_source *sourc
     if (!result) return SEAM_NO_MEMORY("a binary");
     compile_request request;
     cuseam_status status = request_init(&request, source, &(compile_goal){arch, driver_version, format});
-    if (status == CUSEAM_OK) status = obtain(backend, &request, result);
+    if (status == CUSEAM_OK) status = fetch_or_compile(backend, &request, result);
     request_free(&request);
     if (status != CUSEAM_OK) {
         binary_destroy(backend, &result->binary);
@@ -121,7 +121,7 @@ static cuseam_status compile(cuseam_backend *backend, const cuseam_source *sourc
     result->binary = (cuseam_plugin_binary){sizeof result->binary, entry->name_count, entry->names, info};
     seam_log(backend->options, CUSEAM_LOG_INFO, "%s for %s: %s %s", source->name, info->arch,
              info->cache == CUSEAM_CACHE_HIT ? "cached from" : "compiled by", info->compiler_path);
-    pass_log(backend->options, CUSEAM_LOG_WARNING, info->log);
+    pass_log_to_callback(backend->options, CUSEAM_LOG_WARNING, info->log);
     *binary = &result->binary;
     return CUSEAM_OK;
 }
@@ -159,7 +159,7 @@ static cuseam_status cache_clear(cuseam_backend *backend) {
 }
 
 void compile_slots(cuseam_plugin_table *table) {
-    table->compiles_for = rtc_compiles_for;
+    table->compiles_for = rtc_is_vendors_arch;
     table->compile = compile;
     table->binary_destroy = binary_destroy;
     table->compiler_describe = compiler_describe;

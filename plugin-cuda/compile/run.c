@@ -1,6 +1,6 @@
 #include "compile/run.h"
 
-#include "compile/snapshot.h"
+#include "compile/headers/snapshot.h"
 
 typedef struct job {
     const cuseam_instance_options *options;
@@ -13,7 +13,7 @@ typedef struct job {
     bool second_try;
 } job;
 
-void pass_log(const cuseam_instance_options *options, cuseam_log_level level, const char *log) {
+void pass_log_to_callback(const cuseam_instance_options *options, cuseam_log_level level, const char *log) {
     if (*log && level <= options->log_level) options->log(level, log, options->log_user);
 }
 
@@ -43,15 +43,15 @@ static cuseam_status make_plan(job *work) {
     return CUSEAM_ERROR_NO_COMPILER;
 }
 
-static cuseam_status fetch(const job *work, int (*get_size)(rtc_program *, size_t *),
-                           int (*get)(rtc_program *, char *), char **bytes, size_t *size) {
+static cuseam_status read_output(const job *work, int (*get_size)(rtc_program *, size_t *),
+                                 int (*get)(rtc_program *, char *), char **bytes, size_t *size) {
     CUSEAM_TRY(check(work, get_size(work->program, size), "give its output"));
     *bytes = calloc(*size + 1, 1);
     if (!*bytes) return SEAM_NO_MEMORY("the compiler's output");
     return *size ? check(work, get(work->program, *bytes), "give its output") : CUSEAM_OK;
 }
 
-static cuseam_status invoke(const job *work, int *result) {
+static cuseam_status call_compiler(const job *work, int *result) {
     const seam_names *given = &work->request->options;
     const char *const *fixed = rtc_fixed_options(work->chosen->version);
     size_t count = 0;
@@ -77,7 +77,7 @@ static void drop_attempt(job *work) {
 
 /* The log has the true name from #line. NVRTC takes a dash for an option and escapes nothing, and on Windows
    it cannot find its own source under a name that is not ASCII. */
-static bool is_plain(const char *name) {
+static bool is_safe_program_name(const char *name) {
     for (const char *at = name; *at; at++)
         if (*at == '"' || *at == '\n' || (SEAM_WINDOWS && (unsigned char)*at > 127)) return false;
     return name[0] != '-';
@@ -88,7 +88,7 @@ static cuseam_status attempt(job *work, const seam_names *version, int *result) 
     const cuseam_source *source = work->request->source;
     const char *const *texts = (const char *const *)version->items;
     const char *const *names = (const char *const *)work->files->names.items;
-    const char *name = is_plain(source->name) ? source->name : "source.cu";
+    const char *name = is_safe_program_name(source->name) ? source->name : "source.cu";
     drop_attempt(work);
     CUSEAM_TRY(check(
         work,
@@ -97,9 +97,9 @@ static cuseam_status attempt(job *work, const seam_names *version, int *result) 
     for (size_t i = 0; i < source->name_expression_count; i++)
         CUSEAM_TRY(
             check(work, rtc->add_name(work->program, source->name_expressions[i]), "take a name expression"));
-    CUSEAM_TRY(invoke(work, result));
+    CUSEAM_TRY(call_compiler(work, result));
     size_t size;
-    return fetch(work, rtc->log_size, rtc->log, &work->log, &size);
+    return read_output(work, rtc->log_size, rtc->log, &work->log, &size);
 }
 
 static void explain_missing_header(const job *work, seam_text *report) {
@@ -118,14 +118,16 @@ static void explain_missing_header(const job *work, seam_text *report) {
 
 static cuseam_status report_failure(job *work, int result) {
     if (!*work->log || result == RTC_OUT_OF_MEMORY) return check(work, result, "compile it");
-    char *noise = strstr(work->log, RTC_LOG_NOISE);
-    if (noise) memmove(noise, noise + strlen(RTC_LOG_NOISE), strlen(noise + strlen(RTC_LOG_NOISE)) + 1);
+    char *noise = strstr(work->log, RTC_LOG_MISLEADING_TEXT);
+    if (noise)
+        memmove(noise, noise + strlen(RTC_LOG_MISLEADING_TEXT),
+                strlen(noise + strlen(RTC_LOG_MISLEADING_TEXT)) + 1);
     seam_text report = {0};
     seam_text_printf(&report, "%s", work->log);
     if (strstr(work->log, RTC_LOG_MISSING_HEADER)) explain_missing_header(work, &report);
     const char *log = report.failed ? work->log : report.data;
     /* The callback comes first, since a call that it makes may set the message. */
-    pass_log(work->options, CUSEAM_LOG_ERROR, log);
+    pass_log_to_callback(work->options, CUSEAM_LOG_ERROR, log);
     seam_message_set("%s does not compile for %s with " RTC_TITLE " %u.%u:\n%s", work->request->source->name,
                      work->plan.arch, VERSION_PARTS(work->chosen->version), log);
     free(report.data);
@@ -162,10 +164,10 @@ static cuseam_status compile_to_the_end(job *work) {
 static cuseam_status fetch_code(const job *work, char **code, size_t *size) {
     const rtc_functions *rtc = &work->chosen->rtc;
     if (work->plan.format == CUSEAM_CODE_PTX) {
-        CUSEAM_TRY(fetch(work, rtc->text_size, rtc->text, code, size));
+        CUSEAM_TRY(read_output(work, rtc->text_size, rtc->text, code, size));
         *size = strlen(*code);
     } else {
-        CUSEAM_TRY(fetch(work, rtc->machine_size, rtc->machine, code, size));
+        CUSEAM_TRY(read_output(work, rtc->machine_size, rtc->machine, code, size));
     }
     if (*size > 0) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_COMPILE,
@@ -174,7 +176,7 @@ static cuseam_status fetch_code(const job *work, char **code, size_t *size) {
                      work->request->source->name);
 }
 
-static cuseam_status collect(const job *work, digest key, seam_text *bytes) {
+static cuseam_status encode_result(const job *work, digest key, seam_text *bytes) {
     const cuseam_source *source = work->request->source;
     cache_entry entry = {.key = key,
                          .format = work->plan.format,
@@ -207,7 +209,7 @@ cuseam_status run_compiler(const cuseam_instance_options *options, compile_reque
     CUSEAM_TRY(make_plan(&work));
     cuseam_status status = snapshot_take(&files, request, chosen);
     if (status == CUSEAM_OK) status = compile_to_the_end(&work);
-    if (status == CUSEAM_OK) status = collect(&work, key, bytes);
+    if (status == CUSEAM_OK) status = encode_result(&work, key, bytes);
     if (files.uses_clock) request->cacheable = false;
     drop_attempt(&work);
     snapshot_free(&files);

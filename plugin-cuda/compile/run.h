@@ -2,7 +2,7 @@
 #ifndef COMPILE_RUN_H
 #define COMPILE_RUN_H
 
-#include "compile/request.h"
+#include "compile/headers/request.h"
 
 /* Compiles with a loaded compiler into the bytes of a cache entry, which the caller frees in any case. It
    clears the request's `cacheable` if the result depends on the time. */
@@ -10,6 +10,6 @@ cuseam_status run_compiler(const cuseam_instance_options *options, compile_reque
                            const compiler *chosen, digest key, seam_text *bytes);
 
 /* Gives the callback a whole log, which seam_log() would cut short. */
-void pass_log(const cuseam_instance_options *options, cuseam_log_level level, const char *log);
+void pass_log_to_callback(const cuseam_instance_options *options, cuseam_log_level level, const char *log);
 
 #endif

@@ -10,9 +10,7 @@
 #include "copy/past_cache.h"
 #include "driver/capture_mode.h"
 
-static const char kernel_ptx[] = {
 #include "gather_ptx.inc"
-    0};
 
 enum { LIST_COUNT = 32, LIST_GROUPS = 32, LIST_PIECES = LIST_GROUPS * GATHER_INLINE_PIECES };
 
@@ -35,7 +33,7 @@ struct gather {
 };
 
 static cuseam_status load_kernel(const driver *cu, struct gather *gather) {
-    CUSEAM_TRY(CU(cu, module_load, &gather->module, kernel_ptx, 0, NULL, NULL));
+    CUSEAM_TRY(CU(cu, module_load, &gather->module, gather_ptx, 0, NULL, NULL));
     CUSEAM_TRY(CU(cu, module_function, &gather->kernel, gather->module, GATHER_KERNEL_NAME));
     /* Asking about a kernel loads it, also on drivers that have no call for that. */
     int threads = 0;

@@ -1,8 +1,8 @@
-#include "compile/cache.h"
+#include "compile/cache/cache.h"
 
+#include "base/list.h"
 #include "base/os/process.h"
 #include "base/os/store.h"
-#include "compile/list.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -74,7 +74,7 @@ static char *path_for(const kernel_cache *cache, digest key, const char *suffix)
     return seam_format("%s/%s%s", cache->folder, digits, suffix);
 }
 
-static bool still_holds(const dependency *noted) {
+static bool is_unchanged(const dependency *noted) {
     const seam_file_info info = seam_file_query(noted->path);
     if (info.type != SEAM_FILE_REGULAR) return noted->kind == DEPENDS_ON_ABSENCE;
     if (noted->kind == DEPENDS_ON_ABSENCE) return false;
@@ -99,7 +99,7 @@ bool cache_fetch(const kernel_cache *cache, digest key, cache_entry *entry, char
                  entry_decode(*bytes, size, entry) == CUSEAM_OK && digest_equal(entry->key, key);
     free(path);
     for (uint32_t i = 0; valid && i < entry->dependency_count; i++) {
-        valid = still_holds(&entry->dependencies[i]);
+        valid = is_unchanged(&entry->dependencies[i]);
         if (!valid)
             seam_log(cache->options, CUSEAM_LOG_DEBUG, "compiling again: %s has changed",
                      entry->dependencies[i].path);
@@ -111,7 +111,7 @@ bool cache_fetch(const kernel_cache *cache, digest key, cache_entry *entry, char
     return false;
 }
 
-/* The files in the folder that are ours. */
+/* The entries and partial entries in the cache's folder. */
 typedef struct inventory {
     struct stored_file {
         char *path;
@@ -172,9 +172,9 @@ static uint64_t evict(const kernel_cache *cache, const char *newest) {
         const uint64_t goal = found.size > limit ? limit - limit / 16 : limit;
         qsort(found.files, found.count, sizeof *found.files, by_last_use);
         for (const struct stored_file *file = found.files; file < found.files + found.count; file++) {
-            const bool goes = file->partial ? file->used_ns / 1000000000 + ABANDONED_AFTER_S < now_s
-                                            : found.size > goal && strcmp(file->path, newest) != 0;
-            if (goes && seam_store_remove(file->path) == CUSEAM_OK && !file->partial)
+            const bool is_evicted = file->partial ? file->used_ns / 1000000000 + ABANDONED_AFTER_S < now_s
+                                                  : found.size > goal && strcmp(file->path, newest) != 0;
+            if (is_evicted && seam_store_remove(file->path) == CUSEAM_OK && !file->partial)
                 found.size -= file->size;
         }
     }
@@ -217,7 +217,7 @@ void cache_store(kernel_cache *cache, digest key, const void *bytes, size_t size
 
 static cuseam_status keep_reason(kernel_cache *cache, const char *reason, const char **kept) {
     seam_mutex_lock(&cache->lock);
-    const cuseam_status status = names_keep(&cache->reasons, reason, kept);
+    const cuseam_status status = seam_names_keep(&cache->reasons, reason, kept);
     seam_mutex_unlock(&cache->lock);
     return status;
 }

@@ -3,22 +3,23 @@
 #define COMPILE_CACHE_H
 
 #include "base/os/thread.h"
-#include "compile/entry.h"
+#include "compile/cache/entry.h"
 
 typedef struct kernel_cache {
     const cuseam_instance_options *options;
     seam_mutex lock;
-    char *folder; /* set once, on first use */
-    seam_names reasons;
+    char *folder;       /* set once, on first use */
+    seam_names reasons; /* owns the texts that cache_get_info has given out */
     bool warned;
-    uint64_t size_estimate, next_count_ns;
+    uint64_t size_estimate; /* of all entries: the last count, and what was stored since */
+    uint64_t next_count_ns; /* when the folder may be counted again */
 } kernel_cache;
 
 /* `cache` is zeroed. */
 void cache_init(kernel_cache *cache, const cuseam_instance_options *options);
 void cache_free(kernel_cache *cache);
 
-/* Whether the folder can be used now. If not, the first call logs why. Call it before the next two. */
+/* Whether the folder can be used now. If not, the first call logs why. Call it before a fetch or a store. */
 bool cache_is_usable(kernel_cache *cache);
 
 /* Gives an entry whose headers are all unchanged, and the bytes that it points into, for free(). */

@@ -1,4 +1,4 @@
-#include "compile/entry.h"
+#include "compile/cache/entry.h"
 
 static const char magic[8] = {'C', 'U', 'S', 'E', 'A', 'M', 'K', 'C'};
 

@@ -3,7 +3,7 @@
 #define COMPILE_ENTRY_H
 
 #include "base/text.h"
-#include "compile/hash.h"
+#include "compile/cache/hash.h"
 
 #include <cuseam/plugin.h>
 

@@ -1,4 +1,4 @@
-#include "compile/hash.h"
+#include "compile/cache/hash.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "compile/compiler.h"
+#include "compile/find/compiler.h"
 
-#include "compile/list.h"
+#include "base/list.h"
 
 uint32_t compiler_version_of(const char *name, const char *stem) {
     return seam_starts_with(name, stem) ? rtc_version_in_name(name + strlen(stem)) : 0;
@@ -43,7 +43,7 @@ static cuseam_status find_marker(compiler *self, const char *folder, const char 
         const bool found = seam_file_query(path).type == SEAM_FILE_REGULAR;
         path[strlen(path) - strlen(marker)] = '\0';
         cuseam_status status = found ? seam_path_resolve(path, &resolved) : CUSEAM_ERROR_NOT_FOUND;
-        if (status == CUSEAM_OK) status = names_keep(&self->include_dirs, resolved, NULL);
+        if (status == CUSEAM_OK) status = seam_names_keep(&self->include_dirs, resolved, NULL);
         free(resolved);
         free(path);
         if (status != CUSEAM_ERROR_NOT_FOUND) return status;
@@ -64,7 +64,7 @@ cuseam_status compiler_create(const char *path, const seam_names *siblings, comp
     compiler *self = calloc(1, sizeof *self);
     if (!self) return SEAM_NO_MEMORY("a compiler");
     self->path = seam_format("%s", path);
-    char *folder = folder_of(path);
+    char *folder = seam_path_folder(path);
     const cuseam_status status =
         self->path && folder ? describe(self, folder, siblings) : SEAM_NO_MEMORY("a compiler");
     free(folder);
@@ -106,7 +106,7 @@ static cuseam_status bind_functions(compiler *self, seam_library *library) {
                          "it does not tell its version, as a link-time stub would not");
     const uint32_t version = (uint32_t)major * 1000 + (uint32_t)minor * 10;
     if (self->version == 0) self->version = version;
-    if (self->version == version || !RTC_TELLS_RELEASE) return CUSEAM_OK;
+    if (self->version == version || !RTC_VERSION_MATCHES_FILE_NAME) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND,
                      "it is version %u.%u, but its builtins are %u.%u; install it again",
                      VERSION_PARTS(version), VERSION_PARTS(self->version));

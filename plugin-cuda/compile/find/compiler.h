@@ -3,8 +3,9 @@
 #define COMPILE_COMPILER_H
 
 #include "base/os/library.h"
-#include "compile/hash.h"
-#include "vendor/compiler.h"
+#include "compile/cache/hash.h"
+
+#include VENDOR_COMPILER_HEADER
 
 typedef struct rtc_program rtc_program;
 
@@ -40,11 +41,11 @@ typedef struct rtc_functions {
 
 typedef struct compiler {
     struct compiler *next;
-    char *path, *builtins_path; /* the second may be null */
+    char *path, *builtins_path; /* builtins_path is null if no such library lies beside it */
     uint32_t version;
-    digest identity; /* of both files, when they were found */
+    digest identity; /* of the library and its builtins, when they were found */
     seam_names include_dirs;
-    const char *missing_header; /* the first of the SDK's markers that was not found */
+    const char *missing_header; /* the first of RTC_HEADER_MARKERS that was not found, or null */
     /* The rest changes only under the search's lock, and not after `library` is set. */
     char *defect; /* why it cannot be used at all */
     seam_library *library;

@@ -1,8 +1,8 @@
-#include "compile/places.h"
+#include "compile/find/places.h"
 
+#include "base/list.h"
 #include "base/os/library.h"
 #include "base/os/process.h"
-#include "compile/list.h"
 
 static bool matches(const char *name, const char *part, size_t part_length) {
     const size_t head = strcspn(part, "*"), tail = part_length - head - 1, length = strlen(name);
@@ -14,7 +14,7 @@ static bool matches(const char *name, const char *part, size_t part_length) {
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static cuseam_status expand_below(const char *root, const char *rest, seam_names *folders) {
     const char *part = strchr(rest, '*');
-    if (!part) return names_add(folders, seam_format("%s%s", root, rest));
+    if (!part) return seam_names_add(folders, seam_format("%s%s", root, rest));
     while (part[-1] != '/') part--;
     const size_t part_length = strcspn(part, "/");
     char *parent = seam_format("%s%.*s", root, (int)(part - rest), rest);
@@ -29,7 +29,7 @@ static cuseam_status expand_below(const char *root, const char *rest, seam_names
     }
     seam_names_free(&names);
     free(parent);
-    return is_shortage(status) ? status : CUSEAM_OK;
+    return is_transient_failure(status) ? status : CUSEAM_OK;
 }
 
 /* Relative entries are left out: nothing is loaded from the working directory. */
@@ -47,7 +47,7 @@ static cuseam_status expand_beside(cuseam_status (*find)(char **), const char *r
     char *file = NULL;
     cuseam_status status = find(&file);
     if (status != CUSEAM_OK) return status == CUSEAM_ERROR_OUT_OF_MEMORY ? status : CUSEAM_OK;
-    char *folder = folder_of(file);
+    char *folder = seam_path_folder(file);
     status = folder ? expand_below(folder, rest, folders) : SEAM_NO_MEMORY("a path");
     free(folder);
     free(file);

@@ -9,8 +9,9 @@
    part matches any text, and later names come first, as newer versions do. */
 cuseam_status places_expand(const char *pattern, seam_names *folders);
 
-/* Whether a failure to read a place might pass, so that the place must not be taken as empty. */
-static inline bool is_shortage(cuseam_status status) {
+/* Whether reading a folder failed for lack of memory or descriptors, so that it must not be taken as empty.
+ */
+static inline bool is_transient_failure(cuseam_status status) {
     return status != CUSEAM_OK && status != CUSEAM_ERROR_NOT_FOUND;
 }
 

@@ -1,8 +1,8 @@
-#include "compile/search.h"
+#include "compile/find/search.h"
 
+#include "base/list.h"
 #include "base/os/process.h"
-#include "compile/list.h"
-#include "compile/places.h"
+#include "compile/find/places.h"
 
 static const char *const places[] = {RTC_PLACES};
 
@@ -27,11 +27,11 @@ static cuseam_status add_resolved(compiler_search *search, const char *path) {
     compiler **end = &search->first;
     for (; *end; end = &(*end)->next)
         if (strcmp((*end)->path, path) == 0) return CUSEAM_OK;
-    char *folder = folder_of(path);
+    char *folder = seam_path_folder(path);
     if (!folder) return SEAM_NO_MEMORY("a path");
     seam_names siblings;
     cuseam_status status = seam_folder_list(folder, &siblings);
-    if (!is_shortage(status)) status = compiler_create(path, &siblings, end);
+    if (!is_transient_failure(status)) status = compiler_create(path, &siblings, end);
     seam_names_free(&siblings);
     free(folder);
     return status;
@@ -48,7 +48,7 @@ static cuseam_status add_file(compiler_search *search, const char *path) {
 }
 
 static cuseam_status search_folder(compiler_search *search, const char *folder) {
-    if (names_find(&search->searched, folder)) return CUSEAM_OK;
+    if (seam_names_find(&search->searched, folder)) return CUSEAM_OK;
     seam_names names;
     cuseam_status status = seam_folder_list(folder, &names);
     for (size_t i = names.count; status == CUSEAM_OK && i-- > 0;) {
@@ -58,8 +58,8 @@ static cuseam_status search_folder(compiler_search *search, const char *folder) 
         free(path);
     }
     seam_names_free(&names);
-    if (status == CUSEAM_OK) return names_keep(&search->searched, folder, NULL);
-    return is_shortage(status) ? status : CUSEAM_OK;
+    if (status == CUSEAM_OK) return seam_names_keep(&search->searched, folder, NULL);
+    return is_transient_failure(status) ? status : CUSEAM_OK;
 }
 
 static cuseam_status search_place(compiler_search *search, const char *pattern) {
@@ -80,7 +80,7 @@ static cuseam_status search_place(compiler_search *search, const char *pattern) 
 static cuseam_status search_variable(compiler_search *search) {
     char *path;
     CUSEAM_TRY(seam_environment(RTC_VARIABLE, &path));
-    search->pinned = path != NULL;
+    search->named_by_variable = path != NULL;
     const cuseam_status status = path ? add_file(search, path) : CUSEAM_OK;
     free(path);
     return status;
@@ -96,29 +96,29 @@ static cuseam_status search_loader(compiler_search *search) {
         if (status == CUSEAM_OK) status = seam_library_path(library, &path);
         if (status == CUSEAM_OK) status = add_resolved(search, path);
         free(path);
-        if (is_shortage(status)) return status;
+        if (is_transient_failure(status)) return status;
     }
     return CUSEAM_OK;
 }
 
 static bool has_steps_before(const compiler_search *search, size_t end) {
-    return search->next_place < (search->pinned ? 1 : end);
+    return search->next_step < (search->named_by_variable ? 1 : end);
 }
 
 /* A step that fails is taken again by the next call. */
 static cuseam_status take_step(compiler_search *search) {
-    const size_t step = search->next_place;
+    const size_t step = search->next_step;
     if (step == 0)
         CUSEAM_TRY(search_variable(search));
     else if (step == LOADER_STEP)
         CUSEAM_TRY(search_loader(search));
     else
         CUSEAM_TRY(search_place(search, places[step - 1]));
-    search->next_place++;
+    search->next_step++;
     return CUSEAM_OK;
 }
 
-/* 0 is unusable. Machine code counts for more than a whole set of headers. */
+/* A compiler of rank 0 is unusable. Machine code counts for more than a whole set of headers. */
 enum { TOP_RANK = 2 * FIT_FULL + 1 };
 
 static int rank(const compiler *candidate, const compile_goal *goal, seam_text *why) {
@@ -126,11 +126,11 @@ static int rank(const compiler *candidate, const compile_goal *goal, seam_text *
         seam_text_printf(why, "it cannot be loaded: %s", candidate->defect);
         return 0;
     }
-    if (candidate->version < RTC_OLDEST) {
-        seam_text_printf(why, "it is older than %u.%u", VERSION_PARTS(RTC_OLDEST));
+    if (candidate->version < RTC_OLDEST_VERSION) {
+        seam_text_printf(why, "it is older than %u.%u", VERSION_PARTS(RTC_OLDEST_VERSION));
         return 0;
     }
-    const compiler_fit fit = rtc_judge(candidate->version, goal, why);
+    const compiler_fit fit = rtc_fit_for_goal(candidate->version, goal, why);
     if (fit == FIT_NONE) return 0;
     if (candidate->missing_header)
         seam_text_printf(why, "%sits headers lack %s", fit == FIT_FULL ? "" : "; ",
@@ -142,7 +142,7 @@ static compiler *best_so_far(const compiler_search *search, const compile_goal *
     compiler *best = NULL;
     *best_rank = 0;
     for (compiler *each = search->first; each; each = each->next) {
-        seam_text unwanted = {.failed = true};
+        seam_text unwanted = {.failed = true}; /* a failed text takes no appends */
         const int its_rank = rank(each, goal, &unwanted);
         if (its_rank <= *best_rank) continue;
         best = each;
@@ -155,14 +155,15 @@ static cuseam_status explain_none(const compiler_search *search, const compile_g
     seam_text text = {0};
     seam_text_printf(&text, "no " RTC_TITLE " %s%s; %s.", search->first ? "suits " : "was found for ",
                      goal->arch ? goal->arch : "this machine",
-                     search->pinned ? RTC_VARIABLE " names the only one tried" : RTC_HOW_TO_INSTALL);
+                     search->named_by_variable ? RTC_VARIABLE " names the only one tried"
+                                               : RTC_HOW_TO_INSTALL);
     for (const compiler *each = search->first; each; each = each->next) {
         seam_text_printf(&text, "\n  %s", each->path);
         if (each->version) seam_text_printf(&text, " (%u.%u)", VERSION_PARTS(each->version));
         seam_text_printf(&text, ": ");
         rank(each, goal, &text);
     }
-    if (!search->pinned) seam_text_printf(&text, "\nSearched: the loader's path");
+    if (!search->named_by_variable) seam_text_printf(&text, "\nSearched: the loader's path");
     for (size_t i = 0; i < search->searched.count; i++)
         seam_text_printf(&text, ", %s", search->searched.items[i]);
     seam_message_set("%s", text.failed ? "no " RTC_TITLE " suits the target" : text.data);
@@ -205,10 +206,10 @@ static cuseam_status give_reason(compiler_search *search, const compile_goal *go
     if (subject == best && flaws.size) verdict = "chosen for want of a better, though";
     if (!flaws.size)
         ground = subject == best ? "it is the first that suits" : "one that suits as well comes before it";
-    if (!flaws.size && search->pinned) ground = RTC_VARIABLE " names it";
+    if (!flaws.size && search->named_by_variable) ground = RTC_VARIABLE " names it";
     char *reason = flaws.failed ? NULL : seam_format("%s: %s", verdict, ground);
     const cuseam_status status =
-        reason ? names_keep(&search->reasons, reason, &info->reason) : SEAM_NO_MEMORY("a message");
+        reason ? seam_names_keep(&search->reasons, reason, &info->reason) : SEAM_NO_MEMORY("a message");
     free(reason);
     free(flaws.data);
     info->status = usable ? CUSEAM_OK : CUSEAM_ERROR_NO_COMPILER;
@@ -220,7 +221,7 @@ static cuseam_status describe(compiler_search *search, const compile_goal *goal,
                               cuseam_compiler_info *info) {
     while (has_steps_before(search, LOADER_STEP)) CUSEAM_TRY(take_step(search));
     for (compiler *each = search->first; each; each = each->next)
-        if (each->version >= RTC_OLDEST) CUSEAM_TRY(compiler_load(each));
+        if (each->version >= RTC_OLDEST_VERSION) CUSEAM_TRY(compiler_load(each));
     compiler *best, *subject;
     CUSEAM_TRY(find_best(search, goal, &best));
     for (subject = search->first; subject && index > 0; index--) subject = subject->next;

@@ -3,14 +3,15 @@
 #define COMPILE_SEARCH_H
 
 #include "base/os/thread.h"
-#include "compile/compiler.h"
+#include "compile/find/compiler.h"
 
 typedef struct compiler_search {
     seam_mutex lock;
-    size_t next_place;
-    bool pinned; /* the environment names the only one */
+    size_t next_step;
+    bool named_by_variable; /* the environment names the only one */
     compiler *first;
-    seam_names searched, reasons;
+    seam_names searched; /* folders */
+    seam_names reasons;  /* owns the texts that search_describe has given out */
 } compiler_search;
 
 /* `search` is zeroed. */

@@ -1,5 +1,5 @@
 /* NVRTC refuses a byte-order mark and stops at the first zero byte, so UTF-16 compiles to an empty module. */
-#include "compile/decode.h"
+#include "compile/headers/decode.h"
 
 enum { BYTE_ORDER_MARK = 0xFEFF, CONTROL_Z = 0x1A, LAST_CHARACTER = 0x10FFFF };
 

@@ -1,11 +1,11 @@
-#include "compile/request.h"
+#include "compile/headers/request.h"
 
+#include "base/list.h"
 #include "base/os/process.h"
-#include "compile/entry.h"
-#include "compile/list.h"
+#include "compile/cache/entry.h"
 
 /* Raise this with any change in how includes are resolved or in what the compiler is given. */
-enum { RECIPE = 2 };
+enum { INPUT_RULES_VERSION = 2 };
 
 /* Gives what follows one of the spellings and its '=' or spaces, or null. Only a spelling of one letter
    may run straight into its value. */
@@ -36,14 +36,14 @@ static cuseam_status sort_options(compile_request *request) {
         const char *folder = value_of(option, folders, SEAM_LENGTH(folders));
         const char *value = folder ? folder : value_of(option, preincludes, SEAM_LENGTH(preincludes));
         if (!value) {
-            CUSEAM_TRY(names_add(&request->options, seam_format("%s", option)));
+            CUSEAM_TRY(seam_names_add(&request->options, seam_format("%s", option)));
             continue;
         }
         if (!*value && ++i == source->option_count)
             return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "the option \"%s\" needs a path after it",
                              option);
-        CUSEAM_TRY(names_add(folder ? &request->include_dirs : &request->preincludes,
-                             seam_format("%s", *value ? value : source->options[i])));
+        CUSEAM_TRY(seam_names_add(folder ? &request->include_dirs : &request->preincludes,
+                                  seam_format("%s", *value ? value : source->options[i])));
     }
     return CUSEAM_OK;
 }
@@ -56,9 +56,9 @@ cuseam_status request_init(compile_request *request, const cuseam_source *source
     request->cacheable = !hidden_options;
     free(hidden_options);
     for (size_t i = 0; i < source->include_dir_count; i++)
-        CUSEAM_TRY(names_add(&request->include_dirs, seam_format("%s", source->include_dirs[i])));
+        CUSEAM_TRY(seam_names_add(&request->include_dirs, seam_format("%s", source->include_dirs[i])));
     for (size_t i = 0; i < source->define_count; i++)
-        CUSEAM_TRY(names_add(&request->options, seam_format("-D%s", source->defines[i])));
+        CUSEAM_TRY(seam_names_add(&request->options, seam_format("-D%s", source->defines[i])));
     CUSEAM_TRY(sort_options(request));
     if (source->text) return CUSEAM_OK;
     CUSEAM_TRY(
@@ -86,9 +86,12 @@ static void add_names(digest *key, const seam_names *names) {
 digest request_key(const compile_request *request, const compiler *chosen) {
     static const builtin_header *const builtins[] = {RTC_BUILTIN_HEADERS};
     const cuseam_source *source = request->source;
-    const uint64_t numbers[] = {
-        CUSEAM_VERSION,      RECIPE, ENTRY_VERSION, chosen->version, rtc_wants_text(&request->goal),
-        source->header_count};
+    const uint64_t numbers[] = {CUSEAM_VERSION,
+                                INPUT_RULES_VERSION,
+                                ENTRY_VERSION,
+                                chosen->version,
+                                rtc_wants_text(&request->goal),
+                                source->header_count};
     digest key = chosen->identity;
     digest_add(&key, numbers, sizeof numbers);
     digest_add_text(&key, request->goal.arch);

@@ -2,7 +2,7 @@
 #ifndef COMPILE_REQUEST_H
 #define COMPILE_REQUEST_H
 
-#include "compile/compiler.h"
+#include "compile/find/compiler.h"
 
 typedef struct compile_request {
     const cuseam_source *source;

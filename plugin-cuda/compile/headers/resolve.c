@@ -1,7 +1,7 @@
-#include "compile/resolve.h"
+#include "compile/headers/resolve.h"
 
-#include "compile/decode.h"
-#include "compile/list.h"
+#include "base/list.h"
+#include "compile/headers/decode.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -54,7 +54,7 @@ static cuseam_status remember(resolver *self, slot value) {
 
 /* Takes over `text`, and keeps it as long as the resolver. */
 static cuseam_status own(resolver *self, char *text, const char **kept) {
-    CUSEAM_TRY(names_add(&self->strings, text));
+    CUSEAM_TRY(seam_names_add(&self->strings, text));
     *kept = self->strings.items[self->strings.count - 1];
     return CUSEAM_OK;
 }
@@ -72,7 +72,7 @@ static cuseam_status add_unit(resolver *self, unit value, size_t *index) {
     if (self->unit_count > MAX_HEADERS || self->bytes_read > MAX_HEADER_BYTES)
         return SEAM_FAIL(CUSEAM_ERROR_LIMIT, "%s reaches more than %d headers or %d bytes of them",
                          self->units[0]->name, MAX_HEADERS, MAX_HEADER_BYTES);
-    unit **units = list_grow(self->units, self->unit_count, sizeof(unit *));
+    unit **units = seam_list_grow(self->units, self->unit_count, sizeof(unit *));
     if (units) self->units = units;
     unit *made = units ? malloc(sizeof *made) : NULL;
     if (!made) return SEAM_NO_MEMORY(value.name);
@@ -105,7 +105,7 @@ static cuseam_status read_header(resolver *self, unit *header) {
     if (header->unreadable) return defer_failure(header);
     self->bytes_read += size;
     header->contents = digest_of(bytes, size);
-    if (header->from_sdk && rtc_leaves_out(self->chosen->version, header->name)) size = 0;
+    if (header->from_sdk && rtc_treats_as_empty(self->chosen->version, header->name)) size = 0;
     status = decode_header(header, bytes, size);
     free(bytes);
     return status;
@@ -139,7 +139,7 @@ static cuseam_status recall_file(const resolver *self, const unit *header, slot 
    `#pragma once` they are one, as that holds only for a unit. */
 static cuseam_status load_file(resolver *self, unit header, size_t *index) {
     slot once, known;
-    CUSEAM_TRY(own(self, folder_of(header.name), &header.folder));
+    CUSEAM_TRY(own(self, seam_path_folder(header.name), &header.folder));
     CUSEAM_TRY(recall_file(self, &header, &once, &known));
     *index = once.used ? once.unit : known.unit;
     if (*index != NO_UNIT) return CUSEAM_OK;
@@ -159,7 +159,7 @@ static uint64_t trusted_stamp(const seam_file_info *info, bool from_sdk) {
 }
 
 static cuseam_status note_path(resolver *self, const char *path, slot *known) {
-    dependency *list = list_grow(self->dependencies, self->dependency_count, sizeof *list);
+    dependency *list = seam_list_grow(self->dependencies, self->dependency_count, sizeof *list);
     if (!list) return SEAM_NO_MEMORY("the list of headers");
     self->dependencies = list;
     dependency noted = {.kind = seam_file_query(path).type == SEAM_FILE_REGULAR ? DEPENDS_ON_PRESENCE
@@ -299,7 +299,7 @@ cuseam_status resolver_init(resolver *self, const compile_request *request, cons
     *self = (resolver){.request = request, .chosen = chosen};
     unit first = {.name = source->name};
     size_t index;
-    if (source->path) CUSEAM_TRY(own(self, folder_of(source->path), &first.folder));
+    if (source->path) CUSEAM_TRY(own(self, seam_path_folder(source->path), &first.folder));
     CUSEAM_TRY(add_unit(self, first, &index));
     seam_text *text = &self->units[index]->text;
     CUSEAM_TRY(decode_source(source->name, request->text, request->text_size, text));

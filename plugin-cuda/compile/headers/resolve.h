@@ -2,8 +2,8 @@
 #ifndef COMPILE_RESOLVE_H
 #define COMPILE_RESOLVE_H
 
-#include "compile/entry.h"
-#include "compile/request.h"
+#include "compile/cache/entry.h"
+#include "compile/headers/request.h"
 
 /* The source, or one header. */
 typedef struct unit {

@@ -1,4 +1,4 @@
-#include "compile/scan.h"
+#include "compile/headers/scan.h"
 
 enum { AT_LINE_START, IN_CODE, IN_CONDITION, IN_DEFINITION };
 

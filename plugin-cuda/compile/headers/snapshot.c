@@ -1,8 +1,7 @@
-#include "compile/snapshot.h"
+#include "compile/headers/snapshot.h"
 
-#include "compile/list.h"
-#include "compile/scan.h"
-#include "vendor/compiler.h"
+#include "base/list.h"
+#include "compile/headers/scan.h"
 
 #define UNIT_NAME "cuseam-header-%zu"
 #define WRAPPER_NAME "cuseam-sdk-header-%zu"
@@ -11,7 +10,7 @@
 /* A computed include becomes <MARK 7 "a.h"> or <MARK 7 <a.h>>, where 7 is its site. */
 static const char prologue[] = "#define __CUSEAM_INCLUDE(site, ...) <" COMPUTED_MARK " site __VA_ARGS__>\n";
 
-/* Each costs a compile that stops there. */
+/* Each #include MACRO that is reached costs one more run of the compiler. */
 enum { MAX_COMPUTED_INCLUDES = 1024, LONGEST_NAME = 4096 };
 
 typedef struct computed_site {
@@ -28,8 +27,8 @@ static char *finished(seam_text *text) {
 
 /* Takes over both. */
 static cuseam_status add_text(snapshot *self, char *name, seam_text *text) {
-    const cuseam_status status = names_add(&self->texts, finished(text));
-    if (status == CUSEAM_OK) return names_add(&self->names, name);
+    const cuseam_status status = seam_names_add(&self->texts, finished(text));
+    if (status == CUSEAM_OK) return seam_names_add(&self->names, name);
     free(name);
     return status;
 }
@@ -103,12 +102,13 @@ static cuseam_status add_marker(snapshot *self, const unit *from, const mention 
     if (found->opening == '"' && !memchr(found->name, '.', found->name_length)) return CUSEAM_OK;
     CUSEAM_TRY(find(self, from, found, &index));
     char name[LONGEST_NAME];
-    if (index == NO_UNIT || !copy_name(found, name) || names_find(&self->markers, name)) return CUSEAM_OK;
-    return names_add(&self->markers, seam_format("%s", name));
+    if (index == NO_UNIT || !copy_name(found, name) || seam_names_find(&self->markers, name))
+        return CUSEAM_OK;
+    return seam_names_add(&self->markers, seam_format("%s", name));
 }
 
 static cuseam_status add_site(snapshot *self, computed_site site) {
-    computed_site *sites = list_grow(self->sites, self->site_count, sizeof *sites);
+    computed_site *sites = seam_list_grow(self->sites, self->site_count, sizeof *sites);
     if (!sites) return SEAM_NO_MEMORY("the list of headers");
     self->sites = sites;
     sites[self->site_count++] = site;
@@ -235,7 +235,7 @@ cuseam_status snapshot_outline(snapshot *self) {
     while (self->outlines.count < self->texts.count) {
         seam_text outline = {0};
         scan_outline(self->texts.items[self->outlines.count], &outline);
-        CUSEAM_TRY(names_add(&self->outlines, finished(&outline)));
+        CUSEAM_TRY(seam_names_add(&self->outlines, finished(&outline)));
     }
     return CUSEAM_OK;
 }
@@ -275,7 +275,7 @@ cuseam_status snapshot_extend(snapshot *self, const char *log, bool *grew) {
     *grew = false;
     if (!site) return CUSEAM_OK;
     (void)snprintf(name, sizeof name, "%.*s", (int)(found.end - found.begin), found.begin);
-    if (names_find(&self->names, name)) return CUSEAM_OK;
+    if (seam_names_find(&self->names, name)) return CUSEAM_OK;
     if (++self->rounds > MAX_COMPUTED_INCLUDES)
         return SEAM_FAIL(CUSEAM_ERROR_LIMIT, "%s has more than %d includes whose names are macros",
                          self->headers.units[0]->name, MAX_COMPUTED_INCLUDES);

@@ -10,7 +10,7 @@
 #ifndef COMPILE_SNAPSHOT_H
 #define COMPILE_SNAPSHOT_H
 
-#include "compile/resolve.h"
+#include "compile/headers/resolve.h"
 
 typedef struct snapshot {
     resolver headers;

@@ -1,5 +1,5 @@
 /* Cache entries. What decodes must encode to the same bytes. */
-#include "compile/entry.h"
+#include "compile/cache/entry.h"
 
 #include <assert.h>
 

@@ -1,6 +1,6 @@
 /* Decoding a source, and scanning it for includes. */
-#include "compile/decode.h"
-#include "compile/scan.h"
+#include "compile/headers/decode.h"
+#include "compile/headers/scan.h"
 
 #include <assert.h>
 

@@ -12,7 +12,7 @@ endforeach()
 set(plugin "${PROJECT_SOURCE_DIR}/plugin-cuda")
 cuseam_add_suite(compile fixture.c cache.c code.c decode.c entry.c sources.c
   "${plugin}/module/code.c" "${plugin}/module/elf.c" "${plugin}/module/ptx.c"
-  "${plugin}/compile/decode.c" "${plugin}/compile/entry.c" "${plugin}/compile/hash.c")
+  "${plugin}/compile/headers/decode.c" "${plugin}/compile/cache/entry.c" "${plugin}/compile/cache/hash.c")
 target_include_directories(test-compile PRIVATE "${plugin}")
 target_link_libraries(test-compile PRIVATE cuseam-xxhash)
 add_dependencies(test-compile cuseam-cli)

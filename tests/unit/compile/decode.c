@@ -1,4 +1,4 @@
-#include "compile/decode.h"
+#include "compile/headers/decode.h"
 
 #include "fixture.h"
 

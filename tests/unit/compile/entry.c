@@ -1,4 +1,4 @@
-#include "compile/entry.h"
+#include "compile/cache/entry.h"
 
 #include "fixture.h"
 
