@@ -14,7 +14,7 @@ static cuseam_status release_module(cuseam_device *device, seam_object *object) 
                      seam_forked(device) || object->stale);
 }
 
-static const seam_kind module_kind = {.name = "module", .needs_idle = true, .release = release_module};
+static const seam_kind module_kind = {.name = "module", .is_used_by_work = true, .release = release_module};
 static const seam_kind global_kind = {.name = "global", .is_memory = true};
 const seam_kind seam_function_kind = {
     .name = "function",

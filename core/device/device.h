@@ -2,27 +2,41 @@
 #ifndef SEAM_DEVICE_DEVICE_H
 #define SEAM_DEVICE_DEVICE_H
 
-#include "base/arguments.h"
 #include "base/bits.h"
-#include "base/message.h"
-#include "base/os/process.h"
-#include "registry/registry.h"
-
-#include <cuseam/plugin.h>
+#include "loader/instance.h"
 
 typedef enum seam_device_state { SEAM_DEVICE_CLOSED, SEAM_DEVICE_OPEN, SEAM_DEVICE_LOST } seam_device_state;
 
-/* A stream or an event. */
-typedef struct seam_ordered {
+/* What stands for a point in queued work: a stream, an event or a host function. */
+typedef struct seam_work {
     seam_object object;
-    /* The timeline waits that its work follows, or null. See timeline_waits.h. */
+    /* The waits that the work follows and that may never be met, or null. See stream/waits.h. */
     _Atomic(struct seam_waits *) waits;
-} seam_ordered;
+} seam_work;
 
 typedef struct seam_stream {
-    seam_ordered ordered;
+    seam_work work;
     atomic_bool capturing; /* by cuseam_capture_begin */
 } seam_stream;
+
+/* State that a higher layer keeps once for each device. It is the first member of that state. */
+typedef struct seam_part {
+    const struct seam_part_kind *kind;
+    struct seam_part *next;
+} seam_part;
+
+typedef struct seam_part_kind {
+    size_t size;
+    bool is_released_last; /* other parts use it while they are released */
+    /* Optional. Fills in a new part, which is zeroed. */
+    void (*init)(cuseam_device *device, seam_part *part);
+    /* Optional, at close: waits for what may outlast the wait for the device. */
+    void (*finish)(cuseam_device *device, seam_part *part);
+    /* Optional, in a forked child: whether another thread was changing the part at the fork. */
+    bool (*was_changing_at_fork)(seam_part *part);
+    /* At close, after all objects are released: releases what the part holds, but not its block. */
+    void (*release)(cuseam_device *device, seam_part *part);
+} seam_part_kind;
 
 struct cuseam_device {
     _Atomic(seam_device_state) state;
@@ -47,13 +61,10 @@ struct cuseam_device {
     atomic_uint captures;
     unsigned idle_waits;
     seam_object *deferred, **deferred_tail; /* releases that wait for the captures to end */
-    struct seam_host_call *host_calls;
-    struct seam_timelines *timelines;
-    char first_cause[512]; /* of the loss */
+    seam_part *parts;
+    _Atomic(const struct seam_wait_hooks *) wait_hooks; /* set before any work has `waits` */
+    char first_cause[512];                              /* of the loss */
 };
-
-/* How many of the user's callbacks this thread is inside. */
-extern _Thread_local int seam_callback_depth;
 
 static inline bool seam_forked(const cuseam_device *device) {
     return device->fork_count != seam_fork_count;
@@ -95,6 +106,11 @@ static inline cuseam_status seam_slot_result(cuseam_device *device, cuseam_statu
 /* The same for seam_kind::release, which skips the plugin after a fork. */
 #define SEAM_CALL_RELEASE(device, slot, ...)                                                                 \
     (seam_forked(device) ? CUSEAM_OK : SEAM_CALL(device, slot, __VA_ARGS__))
+
+/* Returns the device's part of this kind, or null if it has none yet. */
+void *seam_part_find(cuseam_device *device, const seam_part_kind *kind);
+/* The same, but makes it if need be. Null means that memory ran out. */
+void *seam_part_get(cuseam_device *device, const seam_part_kind *kind);
 
 cuseam_support seam_device_support(const cuseam_device *device, cuseam_feature feature);
 /* Fails with CUSEAM_ERROR_UNSUPPORTED if the feature is absent. */

@@ -1,4 +1,4 @@
-#include "loader/instance.h"
+#include "device/device.h"
 
 static const char *vendor_name(cuseam_vendor vendor) {
     static const char *const names[] = {[CUSEAM_VENDOR_HOST] = "the host",

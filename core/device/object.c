@@ -132,9 +132,9 @@ cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, 
         return CUSEAM_ERROR_INVALID_HANDLE;
     }
     seam_outcome outcome = {0};
-    if (list->is_urgent)
+    if (list->must_release_before_return)
         release_at_once(device, list, &outcome);
-    else if (kind->needs_idle)
+    else if (kind->is_used_by_work)
         release_when_idle(device, list, &outcome);
     else
         seam_objects_release(device, list, &outcome);
@@ -157,7 +157,7 @@ seam_object *seam_deferred_take(cuseam_device *device) {
 
 void seam_capture_closed(cuseam_device *device, seam_outcome *outcome) {
     seam_mutex_lock(&device->mutex);
-    /* A close runs them itself, once nothing can block the device any more. */
+    /* cuseam_device_close runs the deferred releases itself, after it has ended all waits. */
     seam_object *list = --device->captures == 0 && !device->closing ? seam_deferred_take(device) : NULL;
     seam_mutex_unlock(&device->mutex);
     if (list) release_when_idle(device, list, outcome);

@@ -28,7 +28,7 @@ typedef struct host_stream {
 
 struct cuseam_backend_device {
     seam_mutex mutex; /* guards all here, and in streams and events */
-    bool changing;    /* tells a forked child that the state is torn */
+    bool changing;    /* tells a forked child that another thread was changing the state */
     seam_condition progress;
     uint64_t serial;
     host_stream default_stream, *started;

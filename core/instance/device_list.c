@@ -1,5 +1,5 @@
 /* The devices of all plugins as one list, and the choice among them. */
-#include "loader/instance.h"
+#include "instance/device_life.h"
 #include "loader/selector.h"
 
 /* Walks the plugins, and then the host. */

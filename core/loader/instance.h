@@ -2,8 +2,12 @@
 #ifndef SEAM_LOADER_INSTANCE_H
 #define SEAM_LOADER_INSTANCE_H
 
+#include "base/arguments.h"
+#include "base/os/process.h"
 #include "base/text.h"
-#include "device/device.h"
+#include "registry/registry.h"
+
+#include <cuseam/plugin.h>
 
 typedef enum seam_once { SEAM_ONCE_NOT_RUN, SEAM_ONCE_RUNNING, SEAM_ONCE_DONE } seam_once;
 
@@ -41,6 +45,10 @@ struct cuseam_instance {
     seam_registry binaries;
 };
 
+/* How many of the user's callbacks this thread is inside. */
+extern _Thread_local int seam_callback_depth;
+
+/* The failure of a call that is made inside one. */
 cuseam_status seam_instance_refuse(const char *call);
 
 #define SEAM_ENTER_INSTANCE(instance)                                                                        \
@@ -70,8 +78,5 @@ cuseam_status seam_plugin_ready(cuseam_instance *instance, seam_plugin *plugin);
 /* Takes over the message of a slot that failed, and returns `status`. */
 cuseam_status seam_plugin_result(const seam_plugin *plugin, cuseam_status status);
 cuseam_status seam_plugin_describe(const seam_plugin *plugin, uint32_t index, cuseam_device_info *info);
-
-cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, uint32_t index,
-                               cuseam_device **device);
 
 #endif

@@ -10,13 +10,13 @@ cuseam_status seam_plugin_result(const seam_plugin *plugin, cuseam_status status
     return SEAM_FAIL(status, "plugin \"%s\" failed with %s", plugin->name, cuseam_status_name(status));
 }
 
-/* Such a failure says nothing about the plugin, so it is not kept and the next call tries again. */
-static bool may_pass(cuseam_status status) {
+/* A lack of memory or descriptors says nothing about the plugin, so the next call tries it again. */
+static bool is_passing_shortage(cuseam_status status) {
     return status == CUSEAM_ERROR_OUT_OF_MEMORY || status == CUSEAM_ERROR_SYSTEM;
 }
 
 cuseam_status seam_plugin_reject(cuseam_instance *instance, seam_plugin *plugin, cuseam_status status) {
-    if (may_pass(status)) return status;
+    if (is_passing_shortage(status)) return status;
     plugin->reason = seam_format("%s", seam_message());
     if (!plugin->reason) return SEAM_NO_MEMORY("a plugin's record");
     plugin->status = status;
@@ -81,7 +81,8 @@ cuseam_status seam_plugin_load(cuseam_instance *instance, seam_plugin *plugin) {
     seam_library *library;
     cuseam_status status = seam_library_open(plugin->path, &library);
     if (status != CUSEAM_OK)
-        return seam_plugin_reject(instance, plugin, may_pass(status) ? status : CUSEAM_ERROR_NO_PLUGIN);
+        return seam_plugin_reject(instance, plugin,
+                                  is_passing_shortage(status) ? status : CUSEAM_ERROR_NO_PLUGIN);
 
     status = read_table(instance, plugin, library);
     if (status == CUSEAM_OK)

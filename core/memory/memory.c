@@ -14,7 +14,7 @@ const seam_kind seam_memory_kind = {
     .name = "memory",
     .hint = "pass the first byte of memory that this device allocated, and free it only once",
     .is_memory = true,
-    .needs_idle = true,
+    .is_used_by_work = true,
     .release = release_memory};
 
 seam_memory *seam_memory_new(cuseam_memory_kind kind, uint64_t size) {
@@ -90,7 +90,7 @@ static cuseam_status create(cuseam_device *device, cuseam_memory_kind kind, uint
                             OpaqueCUdeviceptr *memory, void **host) {
     seam_memory *record = seam_memory_new(kind, size);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    record->span.object.is_urgent = kind == CUSEAM_MEMORY_REGISTERED;
+    record->span.object.must_release_before_return = kind == CUSEAM_MEMORY_REGISTERED;
     if (kind == CUSEAM_MEMORY_REGISTERED) record->info.host = *host;
     if (kind == CUSEAM_MEMORY_REGISTERED || kind == CUSEAM_MEMORY_PINNED)
         record->info.location = CUSEAM_LOCATION_HOST;

@@ -15,10 +15,10 @@
 typedef struct seam_object seam_object;
 
 typedef struct seam_kind {
-    const char *name; /* for messages: "stream" */
-    const char *hint; /* optional: what to do about an unknown handle */
-    bool is_memory;   /* the object is a seam_span, and is found by address too */
-    bool needs_idle;  /* queued work may use it, so the device is synchronised before its release */
+    const char *name;     /* for messages: "stream" */
+    const char *hint;     /* optional: what to do about an unknown handle */
+    bool is_memory;       /* the object is a seam_span, and is found by address too */
+    bool is_used_by_work; /* queued work may use it, so the device is synchronised before its release */
     /* Optional, at close and before the device is synchronised: ends whatever could block that. */
     void (*interrupt)(cuseam_device *device, seam_object *object);
     /* Releases all that the object holds, but not the object's own block, whatever it returns. After a fork
@@ -33,9 +33,10 @@ struct seam_object {
     bool borrowed;          /* its owner is elsewhere, so nothing waits for it and its bits may be reused */
     bool stale;             /* its bits now name a newer object, so no lookup finds it */
     _Atomic uint64_t loans; /* borrows of it while it was known, each of which a destroy ends in its place */
-    bool is_urgent;         /* the caller's own memory, which is theirs again when the destroy returns */
-    seam_object *parent, *children; /* children go first when their parent is destroyed */
-    seam_object *next, *previous;   /* siblings, newest first */
+    bool must_release_before_return; /* the caller's own memory, which is theirs again when the destroy
+                                        returns */
+    seam_object *parent, *children;  /* children go first when their parent is destroyed */
+    seam_object *next, *previous;    /* siblings, newest first */
     seam_object *next_in_bucket;
 };
 

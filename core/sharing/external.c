@@ -19,7 +19,7 @@ static cuseam_status release_memory(cuseam_device *device, seam_object *object) 
 }
 
 static const seam_kind external_kind = {
-    .name = "external memory", .needs_idle = true, .release = release_memory};
+    .name = "external memory", .is_used_by_work = true, .release = release_memory};
 
 cuseam_status seam_external_check_import(cuseam_device *device, cuseam_feature feature, bool direct3d,
                                          cuseam_os_handle handle, const cuseam_uuid *uuid, const char *what) {

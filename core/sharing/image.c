@@ -36,10 +36,12 @@ static cuseam_status release_texture(cuseam_device *device, seam_object *object)
     return SEAM_CALL_RELEASE(device, texture_destroy, texture);
 }
 
-static const seam_kind image_kind = {.name = "image", .needs_idle = true, .release = release_image};
+static const seam_kind image_kind = {.name = "image", .is_used_by_work = true, .release = release_image};
 static const seam_kind level_kind = {.name = "array", .hint = "get it from cuseam_image_level"};
-static const seam_kind surface_kind = {.name = "surface", .needs_idle = true, .release = release_surface};
-static const seam_kind texture_kind = {.name = "texture", .needs_idle = true, .release = release_texture};
+static const seam_kind surface_kind = {
+    .name = "surface", .is_used_by_work = true, .release = release_surface};
+static const seam_kind texture_kind = {
+    .name = "texture", .is_used_by_work = true, .release = release_texture};
 
 static uint32_t pixel_size(const cuseam_image_desc *desc) {
     if (desc->format == CUSEAM_FORMAT_FLOAT) return desc->channel_count * 4;

@@ -10,7 +10,7 @@ static cuseam_status release_semaphore(cuseam_device *device, seam_object *objec
 }
 
 static const seam_kind semaphore_kind = {
-    .name = "semaphore", .needs_idle = true, .release = release_semaphore};
+    .name = "semaphore", .is_used_by_work = true, .release = release_semaphore};
 
 cuseam_status cuseam_semaphore_import(cuseam_device *device, const cuseam_semaphore_desc *desc,
                                       OpaqueCUexternalSemaphore *semaphore) {

@@ -204,8 +204,9 @@ cuseam_status cuseam_timeline_signal(cuseam_device *device, cuseam_timeline *tim
 }
 
 /* Without the lock: whether a look under it could end a wait for `value`. */
-static bool worth_a_look(seam_counter *counter, uint64_t value) {
-    return atomic_load(&counter->page->word) >= value || atomic_load(&counter->page->fate) || counter->loss;
+static bool may_have_ended(seam_counter *counter, uint64_t value) {
+    return atomic_load(&counter->page->word) >= value || atomic_load(&counter->page->lost_at) ||
+           counter->loss;
 }
 
 cuseam_status cuseam_timeline_wait(cuseam_device *device, cuseam_timeline *timeline, uint64_t value,
@@ -232,7 +233,7 @@ cuseam_status cuseam_timeline_wait(cuseam_device *device, cuseam_timeline *timel
         do {
             seam_counter_pause(device, began, &probed_at);
             late = seam_now_ns() - began >= timeout_ns;
-        } while (!late && !worth_a_look(counter, value));
+        } while (!late && !may_have_ended(counter, value));
     }
 }
 
@@ -240,8 +241,8 @@ cuseam_status cuseam_timeline_wait(cuseam_device *device, cuseam_timeline *timel
 static cuseam_status prepare_signal(seam_counter *counter, uint64_t value, seam_wait_list *waits) {
     CUSEAM_TRY(check_signal(counter, value));
     if (value == counter->reached) return CUSEAM_OK;
-    CUSEAM_TRY(seam_wait_list_merge(&counter->behind, waits));
-    if (seam_wait_list_check(&counter->behind)) seam_counters_settle(counter->all);
+    CUSEAM_TRY(seam_wait_list_merge(&counter->waits_before_signals, waits));
+    if (seam_wait_list_check(&counter->waits_before_signals)) seam_counters_pass_losses_on(counter->all);
     return check_not_lost(counter);
 }
 
@@ -254,7 +255,7 @@ cuseam_status cuseam_timeline_signal_async(cuseam_device *device, cuseam_timelin
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &queue));
     lock(counter);
     const bool rises = value > counter->reached;
-    const cuseam_status status = prepare_signal(counter, value, &queue->ordered.waits);
+    const cuseam_status status = prepare_signal(counter, value, &queue->work.waits);
     unlock(counter);
     if (status != CUSEAM_OK || !rises) return status;
 
@@ -286,7 +287,7 @@ cuseam_status cuseam_timeline_wait_async(cuseam_device *device, cuseam_timeline 
         if (value > counter->awaited) counter->awaited = value;
         entry->counter = counter;
         entry->value = value;
-        seam_wait_list_add(&queue->ordered.waits, entry);
+        seam_wait_list_add(&queue->work.waits, entry);
     } else {
         free(entry);
     }

@@ -6,28 +6,37 @@
 
 /* How long the end of a timeline polls for a queued signal while no value moves. One that follows an unmet
    wait may never come. */
-#define PATIENCE_BEHIND_A_WAIT CUSEAM_MILLISECONDS(1000)
+#define PATIENCE_AFTER_UNMET_WAIT CUSEAM_MILLISECONDS(1000)
 #define PATIENCE CUSEAM_MILLISECONDS(10000)
 
+static void init_timelines(cuseam_device *device, seam_part *part) {
+    seam_timelines *all = (seam_timelines *)part;
+    all->device = device;
+    seam_mutex_init(&all->mutex);
+    seam_condition_init(&all->changed);
+}
+
+static bool was_changing_at_fork(seam_part *part) {
+    return seam_mutex_is_held(&((seam_timelines *)part)->mutex);
+}
+
+static void release_timelines(cuseam_device *device, seam_part *part);
+
+static const seam_part_kind timelines_kind = {.size = sizeof(seam_timelines),
+                                              .is_released_last = true,
+                                              .init = init_timelines,
+                                              .was_changing_at_fork = was_changing_at_fork,
+                                              .release = release_timelines};
+
 seam_timelines *seam_timelines_of(cuseam_device *device) {
-    seam_mutex_lock(&device->mutex);
-    seam_timelines *all = device->timelines;
-    seam_mutex_unlock(&device->mutex);
-    return all;
+    return seam_part_find(device, &timelines_kind);
 }
 
 /* The watcher and each destroy look at all of a device's timelines, and so their number is limited. */
 static cuseam_status admit(cuseam_device *device, seam_timelines **timelines) {
-    seam_mutex_lock(&device->mutex);
-    seam_timelines *all = device->timelines;
-    if (!all && (all = calloc(1, sizeof *all)) != NULL) {
-        all->device = device;
-        seam_mutex_init(&all->mutex);
-        seam_condition_init(&all->changed);
-        device->timelines = all;
-    }
-    seam_mutex_unlock(&device->mutex);
+    seam_timelines *all = seam_part_get(device, &timelines_kind);
     if (!all) return SEAM_NO_MEMORY("the device's timelines");
+    device->wait_hooks = &seam_timeline_wait_hooks;
 
     cuseam_status status = CUSEAM_OK;
     seam_mutex_lock(&all->mutex);
@@ -115,8 +124,9 @@ static signals_left find_signals_left(seam_timelines *all, const seam_counter *o
     for (seam_counter *counter = all->counters; counter; counter = counter->next) {
         seam_counter_observe(counter);
         if ((only && counter != only) || counter->loss || counter->promised <= counter->reached) continue;
-        (void)seam_wait_list_check(&counter->behind);
-        if (left.patience != PATIENCE) left.patience = counter->behind ? PATIENCE_BEHIND_A_WAIT : PATIENCE;
+        (void)seam_wait_list_check(&counter->waits_before_signals);
+        if (left.patience != PATIENCE)
+            left.patience = counter->waits_before_signals ? PATIENCE_AFTER_UNMET_WAIT : PATIENCE;
         left.progress += counter->reached;
     }
     left.blocked = may_be_blocked(all);
@@ -147,7 +157,7 @@ bool seam_counters_end(seam_timelines *all, seam_counter *only) {
     for (seam_counter *counter = all->counters; counter; counter = counter->next)
         if (!only || counter == only)
             seam_counter_lose(counter, only ? "it was destroyed" : "the device was closed");
-    seam_counters_settle(all);
+    seam_counters_pass_losses_on(all);
     seam_mutex_unlock(&all->mutex);
     return gave_up;
 }
@@ -164,7 +174,7 @@ static cuseam_status release_page(cuseam_device *device, seam_counter *counter) 
 /* A close can get here before the watcher has passed a loss on, and so has left both lists as they were. */
 static void retire(seam_counter *counter) {
     (void)seam_counter_drop_peers(counter);
-    seam_wait_list_clear(&counter->behind);
+    seam_wait_list_clear(&counter->waits_before_signals);
     seam_counter_unreference(counter);
 }
 
@@ -211,13 +221,8 @@ cuseam_status seam_counters_reclaim(seam_timelines *all) {
     return seam_outcome_end(&outcome);
 }
 
-bool seam_timelines_are_torn(cuseam_device *device) {
-    return device->timelines && seam_mutex_is_held(&device->timelines->mutex);
-}
-
-void seam_timelines_fini(cuseam_device *device) {
-    seam_timelines *all = device->timelines;
-    if (!all) return;
+static void release_timelines(cuseam_device *device, seam_part *part) {
+    seam_timelines *all = (seam_timelines *)part;
     if (all->watching && !seam_forked(device)) {
         seam_mutex_lock(&all->mutex);
         all->stopping = true;
@@ -231,6 +236,4 @@ void seam_timelines_fini(cuseam_device *device) {
             seam_log(device->options, CUSEAM_LOG_ERROR, "cannot release a timeline: %s", seam_message());
         retire(counter);
     }
-    free(all);
-    device->timelines = NULL;
 }

@@ -14,10 +14,10 @@
 typedef struct seam_timeline_page {
     _Atomic uint64_t word;
     uint64_t unused[15];
-    _Atomic uint64_t fate; /* 0, then SEAM_FATE_LOST and the last true value */
+    _Atomic uint64_t lost_at; /* 0, then SEAM_LOST_BIT and the last true value */
 } seam_timeline_page;
 
-#define SEAM_FATE_LOST (UINT64_C(1) << 63)
+#define SEAM_LOST_BIT (UINT64_C(1) << 63)
 
 /* One process that has the timeline. */
 typedef struct seam_peer {
@@ -37,17 +37,18 @@ typedef struct seam_counter {
     struct seam_counter *next, **link;
     size_t references;
     seam_peer *peers;
-    uint64_t reached;      /* the highest value that is known to be true */
-    uint64_t awaited;      /* the highest that a stream of this device was made to wait for */
-    uint64_t promised;     /* the highest that one was made to signal */
-    seam_wait_list behind; /* the waits that those signals follow */
-    uint64_t release_at;   /* when its waits may be released; 0 until the loss is passed on */
-    bool reported;         /* the program has been told of a released wait */
+    uint64_t reached;                    /* the highest value that is known to be true */
+    uint64_t awaited;                    /* the highest that a stream of this device was made to wait for */
+    uint64_t promised;                   /* the highest that one was made to signal */
+    seam_wait_list waits_before_signals; /* the waits that those signals follow */
+    uint64_t release_at;                 /* when its waits may be released; 0 until the loss is passed on */
+    bool reported;                       /* the program has been told of a released wait */
     bool destroyed;
     const void *reclaimer; /* marks the call that will release the page */
 } seam_counter;
 
 typedef struct seam_timelines {
+    seam_part part;
     cuseam_device *device;
     seam_mutex mutex; /* guards every counter and wait list of the device */
     seam_condition changed;
@@ -84,7 +85,7 @@ void seam_counter_lose(seam_counter *counter, const char *cause);
 /* Returns whether one of the peers was still there. */
 bool seam_counter_drop_peers(seam_counter *counter);
 /* Looks for losses and passes them on, to the timelines that are signalled behind them and to the peers. */
-void seam_counters_settle(seam_timelines *all);
+void seam_counters_pass_losses_on(seam_timelines *all);
 /* The watcher thread, given the seam_timelines. */
 void seam_timelines_watch(void *timelines);
 
@@ -95,6 +96,8 @@ typedef struct seam_waits {
     uint64_t value;
     seam_wait_list next;
 } seam_waits;
+
+extern const seam_wait_hooks seam_timeline_wait_hooks;
 
 /* Takes over `entry`, which is from malloc. */
 void seam_wait_list_add(seam_wait_list *list, seam_waits *entry);

@@ -13,7 +13,7 @@ void seam_wait_list_clear(seam_wait_list *list) {
     while (*list) remove_first(list);
 }
 
-/* Destroying a timeline is how a program puts its loss behind it. */
+/* Once the program has destroyed a lost timeline, later syncs no longer report the loss. */
 static seam_waits *check(seam_wait_list *list, bool destroyed_too) {
     seam_waits *failed = NULL;
     while (*list) {
@@ -75,8 +75,7 @@ cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value) {
                      counter->destroyed ? "" : " and destroy the timeline");
 }
 
-cuseam_status seam_waits_replace(cuseam_device *device, seam_ordered *to, seam_ordered *from) {
-    if (!seam_waits_any(to) && !seam_waits_any(from)) return CUSEAM_OK;
+static cuseam_status replace_waits(cuseam_device *device, seam_work *to, seam_work *from) {
     seam_timelines *all = seam_timelines_of(device);
     seam_wait_list list = NULL;
     seam_mutex_lock(&all->mutex);
@@ -87,8 +86,7 @@ cuseam_status seam_waits_replace(cuseam_device *device, seam_ordered *to, seam_o
     return status;
 }
 
-cuseam_status seam_waits_merge(cuseam_device *device, seam_ordered *to, seam_ordered *from) {
-    if (!seam_waits_any(from)) return CUSEAM_OK;
+static cuseam_status merge_waits(cuseam_device *device, seam_work *to, seam_work *from) {
     seam_timelines *all = seam_timelines_of(device);
     seam_mutex_lock(&all->mutex);
     const cuseam_status status = seam_wait_list_merge(&to->waits, &from->waits);
@@ -101,7 +99,7 @@ static cuseam_status report(seam_counter *counter, uint64_t value) {
     return seam_counter_unmet(counter, value);
 }
 
-static cuseam_status device_verdict(seam_timelines *all) {
+static cuseam_status check_device(seam_timelines *all) {
     cuseam_status status = CUSEAM_OK;
     seam_mutex_lock(&all->mutex);
     for (seam_counter *counter = all->counters; counter; counter = counter->next) {
@@ -113,32 +111,35 @@ static cuseam_status device_verdict(seam_timelines *all) {
     return status;
 }
 
-cuseam_status seam_waits_verdict(cuseam_device *device, seam_ordered *ordered) {
-    if (ordered && !seam_waits_any(ordered)) return CUSEAM_OK;
+static cuseam_status check_work(cuseam_device *device, seam_work *work) {
     seam_timelines *all = seam_timelines_of(device);
-    if (!ordered) return all ? device_verdict(all) : CUSEAM_OK;
+    if (!work) return check_device(all);
     cuseam_status status = CUSEAM_OK;
     seam_mutex_lock(&all->mutex);
-    (void)seam_wait_list_check(&ordered->waits);
-    for (const seam_waits *wait = ordered->waits; wait; wait = wait->next)
+    (void)seam_wait_list_check(&work->waits);
+    for (const seam_waits *wait = work->waits; wait; wait = wait->next)
         if (wait->counter->loss) status = report(wait->counter, wait->value);
     seam_mutex_unlock(&all->mutex);
     return status;
 }
 
-cuseam_status seam_waits_verdict_for_call(cuseam_device *device, seam_ordered *ordered) {
-    if (!seam_waits_any(ordered)) return CUSEAM_OK;
+static cuseam_status check_host_call(cuseam_device *device, seam_work *work) {
     seam_timelines *all = seam_timelines_of(device);
     seam_mutex_lock(&all->mutex);
-    const bool failed = check(&ordered->waits, true) != NULL;
+    const bool failed = check(&work->waits, true) != NULL;
     seam_mutex_unlock(&all->mutex);
     return failed ? CUSEAM_ERROR_PEER_LOST : CUSEAM_OK;
 }
 
-void seam_waits_drop(cuseam_device *device, seam_ordered *ordered) {
-    if (!seam_waits_any(ordered)) return;
+static void drop_waits(cuseam_device *device, seam_work *work) {
     seam_timelines *locked = seam_forked(device) ? NULL : seam_timelines_of(device);
     if (locked) seam_mutex_lock(&locked->mutex);
-    seam_wait_list_clear(&ordered->waits);
+    seam_wait_list_clear(&work->waits);
     if (locked) seam_mutex_unlock(&locked->mutex);
 }
+
+const seam_wait_hooks seam_timeline_wait_hooks = {.replace = replace_waits,
+                                                  .merge = merge_waits,
+                                                  .check = check_work,
+                                                  .check_for_call = check_host_call,
+                                                  .drop = drop_waits};

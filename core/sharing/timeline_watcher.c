@@ -15,14 +15,15 @@ static void note_reached(seam_counter *counter, uint64_t value) {
     if (value > counter->reached && value <= CUSEAM_MAX_TIMELINE_VALUE) counter->reached = value;
 }
 
-/* The word is read before the fate: until that is set, nobody writes an untrue value. */
+/* The word is read before the lost_at: until that is set, nobody writes an untrue value. */
 void seam_counter_lose(seam_counter *counter, const char *cause) {
     if (counter->loss) return;
     const uint64_t word = atomic_load(&counter->page->word);
     const uint64_t last = word > counter->reached && word < RELEASED ? word : counter->reached;
-    uint64_t fate = 0;
-    if (atomic_compare_exchange_strong(&counter->page->fate, &fate, SEAM_FATE_LOST | last)) fate = last;
-    note_reached(counter, fate & ~SEAM_FATE_LOST);
+    uint64_t lost_at = 0;
+    if (atomic_compare_exchange_strong(&counter->page->lost_at, &lost_at, SEAM_LOST_BIT | last))
+        lost_at = last;
+    note_reached(counter, lost_at & ~SEAM_LOST_BIT);
     counter->loss = cause;
     seam_condition_broadcast(&counter->all->changed);
 }
@@ -30,7 +31,7 @@ void seam_counter_lose(seam_counter *counter, const char *cause) {
 void seam_counter_observe(seam_counter *counter) {
     if (counter->loss) return;
     const uint64_t word = atomic_load(&counter->page->word);
-    if (atomic_load(&counter->page->fate) != 0)
+    if (atomic_load(&counter->page->lost_at) != 0)
         seam_counter_lose(counter, by_peer);
     else if (word < counter->reached)
         seam_counter_lose(counter, "its value fell; signals must happen in rising order");
@@ -61,7 +62,7 @@ static void look_for_loss(seam_counter *counter) {
 
 static void lose_followers(seam_timelines *all) {
     for (seam_counter *counter = all->counters; counter; counter = counter->next)
-        if (!counter->loss && seam_wait_list_check(&counter->behind))
+        if (!counter->loss && seam_wait_list_check(&counter->waits_before_signals))
             seam_counter_lose(counter, "a stream was to signal it after a wait on a timeline that was lost");
 }
 
@@ -72,7 +73,7 @@ static size_t count_lost(const seam_timelines *all) {
     return count;
 }
 
-void seam_counters_settle(seam_timelines *all) {
+void seam_counters_pass_losses_on(seam_timelines *all) {
     for (seam_counter *counter = all->counters; counter; counter = counter->next) look_for_loss(counter);
     for (size_t passed_on = 0, lost; (lost = count_lost(all)) != passed_on; passed_on = lost)
         lose_followers(all);
@@ -85,7 +86,7 @@ void seam_counters_settle(seam_timelines *all) {
     for (seam_counter *counter = all->counters; counter; counter = counter->next) {
         if (!counter->loss || counter->release_at) continue;
         counter->release_at = release_at;
-        seam_wait_list_clear(&counter->behind);
+        seam_wait_list_clear(&counter->waits_before_signals);
     }
 }
 
@@ -112,7 +113,7 @@ void seam_timelines_watch(void *timelines) {
     while (!all->stopping) {
         const uint64_t now = seam_now_ns();
         if (now >= look_at) {
-            seam_counters_settle(all);
+            seam_counters_pass_losses_on(all);
             look_at = now + LOOK_EVERY;
         }
         if (release_waits(all, seam_now_ns())) wrote_at = now;
@@ -128,7 +129,7 @@ void seam_timelines_watch(void *timelines) {
         }
     }
     /* A close whose wait for the device failed gets here before the release is due, or even planned. */
-    seam_counters_settle(all);
+    seam_counters_pass_losses_on(all);
     (void)release_waits(all, UINT64_MAX);
     seam_mutex_unlock(&all->mutex);
 }

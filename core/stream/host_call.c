@@ -4,7 +4,7 @@
 
 /* Records are listed because a lost device never runs them, and a graph runs them many times. */
 typedef struct seam_host_call {
-    seam_ordered ordered;
+    seam_work work;
     cuseam_device *device;
     cuseam_host_function function;
     void *user;
@@ -14,6 +14,38 @@ typedef struct seam_host_call {
     struct seam_host_call *next, **link;
 } host_call;
 
+typedef struct host_calls {
+    seam_part part;
+    host_call *first; /* guarded by the device's mutex */
+} host_calls;
+
+static bool any_unfinished(cuseam_device *device, const host_calls *all) {
+    const bool may_start = device->state != SEAM_DEVICE_LOST;
+    seam_mutex_lock(&device->mutex);
+    const host_call *call = all->first;
+    while (call && !call->running && (call->captured || !may_start)) call = call->next;
+    seam_mutex_unlock(&device->mutex);
+    return call != NULL;
+}
+
+/* Asking the driver again tells when the device is lost, after which no more of them start. */
+static void wait_for_calls(cuseam_device *device, seam_part *part) {
+    for (const uint64_t began = seam_now_ns(); any_unfinished(device, (host_calls *)part);
+         seam_back_off(began))
+        if (device->state != SEAM_DEVICE_LOST) (void)seam_device_wait_idle(device);
+}
+
+static void release_calls(cuseam_device *device, seam_part *part) {
+    for (host_call *call = ((host_calls *)part)->first, *next; call; call = next) {
+        next = call->next;
+        seam_waits_drop(device, &call->work);
+        free(call);
+    }
+}
+
+static const seam_part_kind host_calls_kind = {
+    .size = sizeof(host_calls), .finish = wait_for_calls, .release = release_calls};
+
 static void unlist(host_call *call) {
     *call->link = call->next;
     if (call->next) call->next->link = call->link;
@@ -21,7 +53,7 @@ static void unlist(host_call *call) {
 
 /* A close may go on as soon as the record is off the list, so the device is not used after that. */
 static void retire(host_call *call) {
-    seam_waits_drop(call->device, &call->ordered);
+    seam_waits_drop(call->device, &call->work);
     seam_mutex_lock(&call->device->mutex);
     unlist(call);
     seam_mutex_unlock(&call->device->mutex);
@@ -32,9 +64,7 @@ static void run(void *argument) {
     host_call *call = argument;
     call->running++;
     seam_callback_depth++;
-    call->function(seam_waits_any(&call->ordered) ? seam_waits_verdict_for_call(call->device, &call->ordered)
-                                                  : CUSEAM_OK,
-                   call->user);
+    call->function(seam_waits_check_for_call(call->device, &call->work), call->user);
     seam_callback_depth--;
     if (call->captured)
         call->running--;
@@ -52,33 +82,35 @@ cuseam_status cuseam_stream_call(cuseam_device *device, cuseam_host_function fun
     if (!found) return CUSEAM_ERROR_INVALID_HANDLE;
     CUSEAM_TRY(seam_stream_capturing(device, stream, &captured));
 
-    host_call *call = calloc(1, sizeof *call);
+    host_calls *all = seam_part_get(device, &host_calls_kind);
+    host_call *call = all ? calloc(1, sizeof *call) : NULL;
     if (!call) return SEAM_NO_MEMORY("a host function's record");
     call->device = device;
     call->function = function;
     call->user = user;
     call->captured = captured;
     /* Where the capture is another stream's or another library's, the record lasts until the close. */
-    if (captured && found->capturing) call->owner = &found->ordered.object;
+    if (captured && found->capturing) call->owner = &found->work.object;
 
     seam_mutex_lock(&device->mutex);
-    call->link = &device->host_calls;
-    call->next = device->host_calls;
+    call->link = &all->first;
+    call->next = all->first;
     if (call->next) call->next->link = &call->next;
-    device->host_calls = call;
+    all->first = call;
     seam_mutex_unlock(&device->mutex);
 
     cuseam_status status = CUSEAM_OK;
-    if (!captured && seam_waits_any(&found->ordered))
-        status = seam_waits_replace(device, &call->ordered, &found->ordered);
+    if (!captured) status = seam_waits_replace(device, &call->work, &found->work);
     if (status == CUSEAM_OK) status = SEAM_CALL(device, stream_call, run, call, stream);
     if (status != CUSEAM_OK) retire(call);
     return status;
 }
 
-void seam_host_calls_pass(cuseam_device *device, const seam_object *from, const seam_object *to) {
+void seam_host_calls_hand_over(cuseam_device *device, const seam_object *from, const seam_object *to) {
+    const host_calls *all = seam_part_find(device, &host_calls_kind);
+    if (!all) return;
     seam_mutex_lock(&device->mutex);
-    for (host_call *call = device->host_calls, *next; call; call = next) {
+    for (host_call *call = all->first, *next; call; call = next) {
         next = call->next;
         if (call->owner != from) continue;
         call->owner = to;
@@ -87,28 +119,4 @@ void seam_host_calls_pass(cuseam_device *device, const seam_object *from, const 
         free(call);
     }
     seam_mutex_unlock(&device->mutex);
-}
-
-static bool any_unfinished(cuseam_device *device) {
-    const bool may_start = device->state != SEAM_DEVICE_LOST;
-    seam_mutex_lock(&device->mutex);
-    const host_call *call = device->host_calls;
-    while (call && !call->running && (call->captured || !may_start)) call = call->next;
-    seam_mutex_unlock(&device->mutex);
-    return call != NULL;
-}
-
-/* Asking the driver again tells when the device is lost, after which no more of them start. */
-void seam_host_calls_wait(cuseam_device *device) {
-    for (const uint64_t began = seam_now_ns(); any_unfinished(device); seam_back_off(began))
-        if (device->state != SEAM_DEVICE_LOST) (void)seam_device_wait_idle(device);
-}
-
-void seam_host_calls_fini(cuseam_device *device) {
-    for (host_call *call = device->host_calls, *next; call; call = next) {
-        next = call->next;
-        seam_waits_drop(device, &call->ordered);
-        free(call);
-    }
-    device->host_calls = NULL;
 }

@@ -2,17 +2,34 @@
 
 #include "stream/waits.h"
 
+/* The releases that the capture put off were reported as done, so their failures are only logged. */
+cuseam_status seam_capture_end(cuseam_device *device, seam_stream *stream, const seam_object *graph,
+                               OpaqueCUgraphExec *made) {
+    seam_outcome outcome = {0}, logged = {0};
+    OpaqueCUstream handle;
+    SEAM_SET_BITS(handle, stream->work.object.bits);
+    seam_outcome_add(&outcome, SEAM_CALL(device, capture_end, handle, graph ? made : NULL));
+    seam_host_calls_hand_over(device, &stream->work.object, outcome.status == CUSEAM_OK ? graph : NULL);
+    seam_capture_closed(device, &logged);
+    return seam_outcome_end(&outcome);
+}
+
+static cuseam_status abandon_capture(cuseam_device *device, seam_stream *stream) {
+    return atomic_exchange(&stream->capturing, false) ? seam_capture_end(device, stream, NULL, NULL)
+                                                      : CUSEAM_OK;
+}
+
 static void interrupt_stream(cuseam_device *device, seam_object *object) {
     seam_outcome logged = {0};
-    seam_clean_up_step(device, "a capture", seam_capture_abandon(device, (seam_stream *)object), &logged);
+    seam_clean_up_step(device, "a capture", abandon_capture(device, (seam_stream *)object), &logged);
 }
 
 static cuseam_status release_stream(cuseam_device *device, seam_object *object) {
     seam_outcome outcome = {0};
     OpaqueCUstream stream;
     SEAM_SET_BITS(stream, object->bits);
-    if (!seam_forked(device)) seam_outcome_add(&outcome, seam_capture_abandon(device, (seam_stream *)object));
-    seam_waits_drop(device, (seam_ordered *)object);
+    if (!seam_forked(device)) seam_outcome_add(&outcome, abandon_capture(device, (seam_stream *)object));
+    seam_waits_drop(device, (seam_work *)object);
     if (!object->borrowed) seam_outcome_add(&outcome, SEAM_CALL_RELEASE(device, stream_destroy, stream));
     return seam_outcome_end(&outcome);
 }
@@ -59,7 +76,7 @@ cuseam_status cuseam_stream_create(cuseam_device *device, const cuseam_stream_op
     return seam_object_keep(device, object, status, made.bytes, stream->bytes);
 }
 
-cuseam_status seam_ordered_borrow(cuseam_device *device, const seam_kind *kind, size_t size, uint64_t bits) {
+cuseam_status seam_work_borrow(cuseam_device *device, const seam_kind *kind, size_t size, uint64_t bits) {
     seam_object *object = seam_object_new(kind, size);
     if (!object) return CUSEAM_ERROR_OUT_OF_MEMORY;
     object->bits = bits;
@@ -73,7 +90,7 @@ cuseam_status cuseam_stream_borrow(cuseam_device *device, OpaqueCUstream stream)
     if (CUSEAM_IS_NULL(stream) || seam_registry_lend(&device->registry, &seam_stream_kind, SEAM_BITS(stream)))
         return CUSEAM_OK;
     CUSEAM_TRY(SEAM_CALL(device, stream_borrow, stream));
-    return seam_ordered_borrow(device, &seam_stream_kind, sizeof(seam_stream), SEAM_BITS(stream));
+    return seam_work_borrow(device, &seam_stream_kind, sizeof(seam_stream), SEAM_BITS(stream));
 }
 
 cuseam_status cuseam_stream_destroy(cuseam_device *device, OpaqueCUstream stream) {
@@ -85,7 +102,7 @@ cuseam_status cuseam_stream_sync(cuseam_device *device, OpaqueCUstream stream) {
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
     CUSEAM_TRY(SEAM_CALL(device, stream_sync, stream));
-    return seam_waits_any(&found->ordered) ? seam_waits_verdict(device, &found->ordered) : CUSEAM_OK;
+    return seam_waits_check(device, &found->work);
 }
 
 cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstream stream, bool *done) {
@@ -95,7 +112,13 @@ cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstream stream, 
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
     CUSEAM_TRY(SEAM_CALL(device, stream_query, stream, &finished));
-    if (finished && seam_waits_any(&found->ordered)) CUSEAM_TRY(seam_waits_verdict(device, &found->ordered));
+    if (finished) CUSEAM_TRY(seam_waits_check(device, &found->work));
     *done = finished;
     return CUSEAM_OK;
+}
+
+cuseam_status cuseam_device_sync(cuseam_device *device) {
+    SEAM_ENTER(device);
+    CUSEAM_TRY(seam_device_wait_idle(device));
+    return seam_waits_check(device, NULL);
 }

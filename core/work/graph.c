@@ -4,11 +4,11 @@ static cuseam_status release_graph(cuseam_device *device, seam_object *object) {
     OpaqueCUgraphExec graph;
     SEAM_SET_BITS(graph, object->bits);
     if (seam_forked(device)) return CUSEAM_OK;
-    seam_host_calls_pass(device, object, NULL);
+    seam_host_calls_hand_over(device, object, NULL);
     return object->borrowed ? CUSEAM_OK : SEAM_CALL(device, graph_destroy, graph);
 }
 
-static const seam_kind graph_kind = {.name = "graph", .needs_idle = true, .release = release_graph};
+static const seam_kind graph_kind = {.name = "graph", .is_used_by_work = true, .release = release_graph};
 
 cuseam_status cuseam_capture_begin(cuseam_device *device, OpaqueCUstream stream) {
     seam_stream *found;
@@ -29,28 +29,6 @@ cuseam_status cuseam_capture_begin(cuseam_device *device, OpaqueCUstream stream)
     return seam_outcome_end(&outcome);
 }
 
-/* With a null `graph` the work is dropped. The releases that the capture put off were reported as done, so
-   their failures are only logged. */
-static cuseam_status end_capture(cuseam_device *device, seam_stream *stream, OpaqueCUgraphExec *graph) {
-    seam_outcome outcome = {0}, logged = {0};
-    OpaqueCUstream handle;
-    OpaqueCUgraphExec made = {{0}};
-    SEAM_SET_BITS(handle, stream->ordered.object.bits);
-
-    seam_object *object = graph ? seam_object_new(&graph_kind, sizeof *object) : NULL;
-    if (graph && !object) seam_outcome_add(&outcome, CUSEAM_ERROR_OUT_OF_MEMORY);
-    const cuseam_status status = SEAM_CALL(device, capture_end, handle, object ? &made : NULL);
-    seam_outcome_add(&outcome, status);
-    seam_host_calls_pass(device, &stream->ordered.object, status == CUSEAM_OK ? object : NULL);
-    if (object) seam_object_keep(device, object, status, made.bytes, graph->bytes);
-    seam_capture_closed(device, &logged);
-    return seam_outcome_end(&outcome);
-}
-
-cuseam_status seam_capture_abandon(cuseam_device *device, seam_stream *stream) {
-    return atomic_exchange(&stream->capturing, false) ? end_capture(device, stream, NULL) : CUSEAM_OK;
-}
-
 cuseam_status cuseam_capture_end(cuseam_device *device, OpaqueCUstream stream, OpaqueCUgraphExec *graph) {
     SEAM_OUTPUT(graph);
     SEAM_ENTER(device);
@@ -59,7 +37,11 @@ cuseam_status cuseam_capture_end(cuseam_device *device, OpaqueCUstream stream, O
     if (!atomic_exchange(&found->capturing, false))
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_STATE,
                          "the stream is not being captured; call cuseam_capture_begin");
-    return end_capture(device, found, graph);
+    OpaqueCUgraphExec made = {{0}};
+    seam_object *object = seam_object_new(&graph_kind, sizeof *object);
+    const cuseam_status status = seam_capture_end(device, found, object, &made);
+    if (!object) return SEAM_NO_MEMORY("the record of a new graph");
+    return seam_object_keep(device, object, status, made.bytes, graph->bytes);
 }
 
 cuseam_status cuseam_graph_launch(cuseam_device *device, OpaqueCUgraphExec graph, OpaqueCUstream stream) {

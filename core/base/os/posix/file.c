@@ -80,9 +80,9 @@ cuseam_status seam_folder_list(const char *path, seam_names *names) {
     *names = (seam_names){0};
     const int count = scandir(path, &entries, is_named, by_bytes);
     if (count < 0) {
-        const bool may_pass = seam_is_shortage(errno);
+        const bool is_passing_shortage = seam_is_shortage(errno);
         const cuseam_status status = seam_system_failure(path);
-        return may_pass ? status : CUSEAM_ERROR_NOT_FOUND;
+        return is_passing_shortage ? status : CUSEAM_ERROR_NOT_FOUND;
     }
     names->items = calloc((size_t)count + 1, sizeof *names->items);
     for (int i = 0; i < count; i++) {

@@ -52,9 +52,9 @@ cuseam_status seam_library_open(const char *path, seam_library **library) {
     *library = NULL;
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
-        const bool may_pass = seam_is_shortage(errno);
+        const bool is_passing_shortage = seam_is_shortage(errno);
         const cuseam_status status = seam_system_failure(path);
-        return may_pass ? status : CUSEAM_ERROR_NOT_FOUND;
+        return is_passing_shortage ? status : CUSEAM_ERROR_NOT_FOUND;
     }
     const char *defect = find_defect(file);
     close(file);
