@@ -28,11 +28,11 @@ uint64_t ring_copied_chunks(ring *self, uint64_t known) {
     return known;
 }
 
-static void help(crew *self, uint32_t shift) {
+static void help(copy_threads *self, uint32_t round) {
     uint64_t idle_since = seam_now_ns();
-    while (atomic_load(&self->shift) == shift) {
+    while (atomic_load(&self->round) == round) {
         bool worked = false;
-        for (size_t i = 0; i < CREW_RINGS; i++) worked |= ring_copy_chunk(&self->rings[i]);
+        for (size_t i = 0; i < MOST_RINGS; i++) worked |= ring_copy_chunk(&self->rings[i]);
         if (worked)
             idle_since = seam_now_ns();
         else
@@ -41,46 +41,46 @@ static void help(crew *self, uint32_t shift) {
 }
 
 static void serve(void *argument) {
-    struct crew_member *member = argument;
-    crew *self = member->crew;
-    const uint32_t rank = (uint32_t)(member - self->members);
+    struct copy_thread *helper = argument;
+    copy_threads *self = helper->all;
+    const uint32_t rank = (uint32_t)(helper - self->each);
     seam_mutex_lock(&self->mutex);
     while (!self->closing) {
         if (rank >= self->wanted) {
-            seam_condition_wait(&member->called, &self->mutex);
+            seam_condition_wait(&helper->called, &self->mutex);
             continue;
         }
-        const uint32_t awake = self->wanted, shift = atomic_load(&self->shift);
+        const uint32_t awake = self->wanted, round = atomic_load(&self->round);
         seam_mutex_unlock(&self->mutex);
         /* Waking a thread costs as much as copying a chunk, so each wakes just two more. */
         for (uint32_t next = 2 * rank + 1; next <= 2 * rank + 2 && next < awake; next++)
-            seam_condition_broadcast(&self->members[next].called);
-        help(self, shift);
+            seam_condition_broadcast(&self->each[next].called);
+        help(self, round);
         seam_mutex_lock(&self->mutex);
     }
     seam_mutex_unlock(&self->mutex);
 }
 
-void crew_init(crew *self, uint32_t most_threads) {
+void copy_threads_init(copy_threads *self, uint32_t most_threads) {
     seam_mutex_init(&self->mutex);
-    self->most_threads = most_threads < CREW_MOST_THREADS ? most_threads : CREW_MOST_THREADS;
+    self->most_threads = most_threads < MOST_COPY_THREADS ? most_threads : MOST_COPY_THREADS;
     for (uint32_t i = 0; i < self->most_threads; i++) {
-        self->members[i].crew = self;
-        seam_condition_init(&self->members[i].called);
+        self->each[i].all = self;
+        seam_condition_init(&self->each[i].called);
     }
 }
 
-void crew_stop(crew *self) {
+void copy_threads_stop(copy_threads *self) {
     seam_mutex_lock(&self->mutex);
     self->closing = true;
     seam_mutex_unlock(&self->mutex);
     for (uint32_t i = 0; i < self->started; i++) {
-        seam_condition_broadcast(&self->members[i].called);
-        seam_thread_join(&self->members[i].thread);
+        seam_condition_broadcast(&self->each[i].called);
+        seam_thread_join(&self->each[i].thread);
     }
 }
 
-void crew_begin_transfer(crew *self, uint64_t threads) {
+void copy_threads_begin_transfer(copy_threads *self, uint64_t threads) {
     seam_mutex_lock(&self->mutex);
     self->transfers++;
     const uint32_t before = self->wanted;
@@ -88,20 +88,20 @@ void crew_begin_transfer(crew *self, uint64_t threads) {
         threads < self->most_threads - before ? before + (uint32_t)threads : self->most_threads;
     self->wanted = wanted;
     for (; self->started < wanted; self->started++) {
-        struct crew_member *member = &self->members[self->started];
-        if (seam_thread_start(&member->thread, serve, member) != CUSEAM_OK) break;
+        struct copy_thread *helper = &self->each[self->started];
+        if (seam_thread_start(&helper->thread, serve, helper) != CUSEAM_OK) break;
     }
     seam_mutex_unlock(&self->mutex);
     /* Those that are awake already wake nobody, so wake each whose waker is among them. */
     for (uint32_t i = before; i < wanted && i <= 2 * before; i++)
-        seam_condition_broadcast(&self->members[i].called);
+        seam_condition_broadcast(&self->each[i].called);
 }
 
-void crew_end_transfer(crew *self) {
+void copy_threads_end_transfer(copy_threads *self) {
     seam_mutex_lock(&self->mutex);
     if (--self->transfers == 0) {
         self->wanted = 0;
-        atomic_fetch_add(&self->shift, 1);
+        atomic_fetch_add(&self->round, 1);
     }
     seam_mutex_unlock(&self->mutex);
 }

@@ -11,8 +11,8 @@ enum {
     CHUNK_SIZE = 128 << 10,
     RING_SEGMENTS = 4,
     RING_MOST_CHUNKS = 256,
-    CREW_RINGS = 8,
-    CREW_MOST_THREADS = 64
+    MOST_RINGS = 8,
+    MOST_COPY_THREADS = 64
 };
 
 /* Chunks are numbered on from one transfer to the next, so a thread that is late cannot claim an old one.
@@ -29,27 +29,27 @@ typedef struct ring {
     _Atomic uint64_t copied[RING_MOST_CHUNKS]; /* for each place, 1 + the number of its last copied chunk */
 } ring;
 
-typedef struct crew {
-    ring rings[CREW_RINGS];
-    _Atomic uint32_t shift; /* rises when the last transfer ends, which sends the threads back to sleep */
+typedef struct copy_threads {
+    ring rings[MOST_RINGS];
+    _Atomic uint32_t round; /* rises when the last transfer ends, which sends the threads back to sleep */
     seam_mutex mutex;       /* for all below */
     bool closing;
     uint32_t transfers, most_threads, started, wanted;
-    struct crew_member {
-        struct crew *crew;
+    struct copy_thread {
+        struct copy_threads *all;
         seam_thread thread;
         seam_condition called;
-    } members[CREW_MOST_THREADS];
-} crew;
+    } each[MOST_COPY_THREADS];
+} copy_threads;
 
 /* `self` is zeroed. */
-void crew_init(crew *self, uint32_t most_threads);
-void crew_stop(crew *self);
+void copy_threads_init(copy_threads *self, uint32_t most_threads);
+void copy_threads_stop(copy_threads *self);
 
 /* Between these, up to `threads` threads look for open chunks. The caller copies too, so it does no harm if
    none can be started. */
-void crew_begin_transfer(crew *self, uint64_t threads);
-void crew_end_transfer(crew *self);
+void copy_threads_begin_transfer(copy_threads *self, uint64_t threads);
+void copy_threads_end_transfer(copy_threads *self);
 
 /* Where a chunk of the transfer, counted from 0, lies in the ring. */
 static inline char *ring_place(const ring *self, uint64_t chunk) {

@@ -1,5 +1,5 @@
-/* The calling thread moves chunks between a pinned ring and the device, while the crew moves them between
-   the ring and the pageable memory.
+/* The calling thread moves chunks between a pinned ring and the device, while the copy threads move them
+   between the ring and the pageable memory.
 
    A transfer takes its ring only once its stream has drained, and one that gets none in good time goes to
    the driver. So none waits for another's stream, however long that is blocked. */
@@ -10,7 +10,7 @@
 
 enum {
     CHUNKS_PER_THREAD = 2,
-    MOST_FLIGHTS = 8,
+    MOST_DEVICE_COPIES = 8,
     THREADS_THAT_FILL_THE_BUS = 8,
     LONG_UPLOAD_SIZE = 256 << 20,
     DRIVER_BYTES_PER_NS = 8
@@ -19,14 +19,14 @@ enum {
 /* A ring's side toward the device. */
 typedef struct lane {
     atomic_bool taken; /* its taker owns the rest, and the ring of the same index */
-    CUevent landed[MOST_FLIGHTS];
+    CUevent done[MOST_DEVICE_COPIES];
 } lane;
 
 struct staging {
     uint32_t threads; /* with the caller */
     size_t lane_count;
-    lane lanes[CREW_RINGS];
-    crew crew;
+    lane lanes[MOST_RINGS];
+    copy_threads copy_threads;
 };
 
 static uint64_t smaller(uint64_t a, uint64_t b) {
@@ -45,12 +45,12 @@ cuseam_status staging_open(gpu *device) {
     if (!staging) return SEAM_NO_MEMORY("the staging pool's state");
     /* Few long rings beat many short ones: the device is slow to use lines that a core still has cached. */
     const uint64_t length = smaller(chunks, RING_MOST_CHUNKS);
-    staging->lane_count = smaller(chunks / length, CREW_RINGS);
-    for (size_t i = 0; i < staging->lane_count; i++) staging->crew.rings[i].length = length;
+    staging->lane_count = smaller(chunks / length, MOST_RINGS);
+    for (size_t i = 0; i < staging->lane_count; i++) staging->copy_threads.rings[i].length = length;
     staging->threads = options->staging_threads;
     /* One thread alone does no better than the driver. */
     if (staging->threads == 1) staging->lane_count = 0;
-    crew_init(&staging->crew, staging->threads - 1);
+    copy_threads_init(&staging->copy_threads, staging->threads - 1);
     device->staging = staging;
     return CUSEAM_OK;
 }
@@ -59,12 +59,12 @@ cuseam_status staging_close(gpu *device, bool forked) {
     struct staging *staging = device->staging;
     seam_outcome outcome = {0};
     if (staging && !forked) {
-        crew_stop(&staging->crew);
+        copy_threads_stop(&staging->copy_threads);
         for (size_t i = 0; i < staging->lane_count; i++) {
-            const CUevent *landed = staging->lanes[i].landed;
-            for (size_t k = 0; k < MOST_FLIGHTS && landed[k]; k++)
-                seam_outcome_add(&outcome, CU(device->cu, event_destroy, landed[k]));
-            char *const *segments = staging->crew.rings[i].segments;
+            const CUevent *done = staging->lanes[i].done;
+            for (size_t k = 0; k < MOST_DEVICE_COPIES && done[k]; k++)
+                seam_outcome_add(&outcome, CU(device->cu, event_destroy, done[k]));
+            char *const *segments = staging->copy_threads.rings[i].segments;
             for (size_t k = 0; k < RING_SEGMENTS && segments[k]; k++)
                 seam_outcome_add(&outcome, CU(device->cu, free_pinned, segments[k]));
         }
@@ -76,10 +76,10 @@ cuseam_status staging_close(gpu *device, bool forked) {
 
 /* Makes what the lane lacks for this job. A failure is no error, since the driver serves without it. */
 static bool lane_complete(const driver *cu, lane *candidate, ring *chunks, const transfer *job) {
-    for (size_t i = 0; i < MOST_FLIGHTS; i++) {
-        CUevent event = candidate->landed[i];
+    for (size_t i = 0; i < MOST_DEVICE_COPIES; i++) {
+        CUevent event = candidate->done[i];
         if (!event && cu->event_create(&event, CU_EVENT_DISABLE_TIMING)) return false;
-        candidate->landed[i] = event;
+        candidate->done[i] = event;
     }
     const uint64_t segment_size = chunks->length / RING_SEGMENTS * CHUNK_SIZE;
     for (size_t i = 0; i < RING_SEGMENTS && i * segment_size < job->size; i++) {
@@ -90,60 +90,61 @@ static bool lane_complete(const driver *cu, lane *candidate, ring *chunks, const
     return true;
 }
 
-/* One transfer. A flight is one copy by the device, of chunks that lie together in a segment. */
+/* One transfer. Each copy by the device moves chunks that lie together in a segment. */
 typedef struct pipeline {
     const driver *cu;
     const transfer *job;
     const lane *lane;
     ring *ring;
-    uint64_t total, step;              /* chunks in all, and in a full flight */
-    uint64_t copied, sent, landed;     /* chunks that the host has copied, and the device begun and ended */
-    uint64_t departures, arrivals;     /* flights */
-    uint64_t flight_end[MOST_FLIGHTS]; /* what `landed` becomes */
+    uint64_t total, step;                /* chunks in all, and in a full copy by the device */
+    uint64_t copied, sent, done;         /* chunks that the host has copied, and the device begun and ended */
+    uint64_t copies_begun, copies_ended; /* by the device */
+    uint64_t copy_end[MOST_DEVICE_COPIES]; /* what `done` becomes */
 } pipeline;
 
-/* Sends a full flight, or any flight if the device would otherwise be idle. */
-static cuseam_status depart(pipeline *self) {
+/* Begins a copy of full size, or of any size if the device would otherwise be idle. */
+static cuseam_status begin_device_copy(pipeline *self) {
     const transfer *job = self->job;
     const uint64_t length = self->ring->length, segment_length = length / RING_SEGMENTS;
     const uint64_t ready = job->is_upload ? self->copied : self->copied + length;
     const uint64_t full =
         smaller(smaller(self->step, segment_length - self->sent % segment_length), self->total - self->sent);
-    const uint64_t chunks = smaller(full, ready - self->sent), flights = self->departures - self->arrivals;
-    if (chunks == 0 || flights == MOST_FLIGHTS || (chunks < full && flights > 0)) return CUSEAM_OK;
+    const uint64_t chunks = smaller(full, ready - self->sent),
+                   running = self->copies_begun - self->copies_ended;
+    if (chunks == 0 || running == MOST_DEVICE_COPIES || (chunks < full && running > 0)) return CUSEAM_OK;
 
     const uint64_t at = self->sent * CHUNK_SIZE, size = smaller(chunks * CHUNK_SIZE, job->size - at);
     char *pinned = ring_place(self->ring, self->sent);
     CUSEAM_TRY(job->is_upload ? CU(self->cu, upload, job->device + at, pinned, size, job->stream)
                               : CU(self->cu, download, pinned, job->device + at, size, job->stream));
-    const size_t flight = self->departures++ % MOST_FLIGHTS;
+    const size_t slot = self->copies_begun++ % MOST_DEVICE_COPIES;
     self->sent += chunks;
-    self->flight_end[flight] = self->sent;
-    return CU(self->cu, event_record, self->lane->landed[flight], job->stream);
+    self->copy_end[slot] = self->sent;
+    return CU(self->cu, event_record, self->lane->done[slot], job->stream);
 }
 
-static cuseam_status arrive(pipeline *self) {
-    if (self->arrivals == self->departures) return CUSEAM_OK;
-    const size_t flight = self->arrivals % MOST_FLIGHTS;
-    const CUresult result = self->cu->event_query(self->lane->landed[flight]);
+static cuseam_status poll_device_copy(pipeline *self) {
+    if (self->copies_ended == self->copies_begun) return CUSEAM_OK;
+    const size_t slot = self->copies_ended % MOST_DEVICE_COPIES;
+    const CUresult result = self->cu->event_query(self->lane->done[slot]);
     if (result == CUDA_ERROR_NOT_READY) return CUSEAM_OK;
     CUSEAM_TRY(driver_check(self->cu, result, driver_name_event_query));
-    self->landed = self->flight_end[flight];
-    self->arrivals++;
+    self->done = self->copy_end[slot];
+    self->copies_ended++;
     return CUSEAM_OK;
 }
 
 static cuseam_status pump(pipeline *self) {
     ring *chunks = self->ring;
     uint64_t idle_since = seam_now_ns();
-    while (self->copied < self->total || self->landed < self->total) {
-        const uint64_t flown = self->departures + self->arrivals;
-        CUSEAM_TRY(arrive(self));
-        const uint64_t opened = self->job->is_upload ? self->landed + chunks->length : self->landed;
+    while (self->copied < self->total || self->done < self->total) {
+        const uint64_t steps = self->copies_begun + self->copies_ended;
+        CUSEAM_TRY(poll_device_copy(self));
+        const uint64_t opened = self->job->is_upload ? self->done + chunks->length : self->done;
         atomic_store(&chunks->opened, chunks->first + smaller(opened, self->total));
         self->copied = ring_copied_chunks(chunks, self->copied);
-        CUSEAM_TRY(depart(self));
-        if (self->departures + self->arrivals != flown || ring_copy_chunk(chunks))
+        CUSEAM_TRY(begin_device_copy(self));
+        if (self->copies_begun + self->copies_ended != steps || ring_copy_chunk(chunks))
             idle_since = seam_now_ns();
         else
             seam_back_off(idle_since);
@@ -151,7 +152,8 @@ static cuseam_status pump(pipeline *self) {
     return CUSEAM_OK;
 }
 
-/* After a failure, neither the crew nor the device may be left using the caller's memory or the ring. */
+/* After a failure, neither the copy threads nor the device may be left using the caller's memory or the ring.
+ */
 static void abandon(pipeline *self) {
     ring *chunks = self->ring;
     const uint64_t opened = atomic_load(&chunks->opened) - chunks->first, began = seam_now_ns();
@@ -161,7 +163,7 @@ static void abandon(pipeline *self) {
 }
 
 static cuseam_status run(gpu *device, size_t index, const transfer *job) {
-    crew *helpers = &device->staging->crew;
+    copy_threads *helpers = &device->staging->copy_threads;
     ring *chunks = &helpers->rings[index];
     chunks->host = job->host;
     chunks->size = job->size;
@@ -174,11 +176,11 @@ static cuseam_status run(gpu *device, size_t index, const transfer *job) {
 
     pipeline self = {.cu = device->cu, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};
     self.total = chunk_count(job);
-    self.step = self.total / MOST_FLIGHTS + 1;
-    crew_begin_transfer(helpers, (self.total - 1) / CHUNKS_PER_THREAD);
+    self.step = self.total / MOST_DEVICE_COPIES + 1;
+    copy_threads_begin_transfer(helpers, (self.total - 1) / CHUNKS_PER_THREAD);
     const cuseam_status status = pump(&self);
     if (status != CUSEAM_OK) abandon(&self);
-    crew_end_transfer(helpers);
+    copy_threads_end_transfer(helpers);
     return status;
 }
 
@@ -200,7 +202,7 @@ static cuseam_status wait_and_run(gpu *device, const transfer *job, bool *staged
     size_t index = 0;
     CUSEAM_TRY(CU(device->cu, stream_sync, job->stream));
     if (job->size <= STAGING_DIRECT_SIZE || !lane_take(staging, job, &index)) return CUSEAM_OK;
-    *staged = lane_complete(device->cu, &staging->lanes[index], &staging->crew.rings[index], job);
+    *staged = lane_complete(device->cu, &staging->lanes[index], &staging->copy_threads.rings[index], job);
     const cuseam_status status = *staged ? run(device, index, job) : CUSEAM_OK;
     atomic_store(&staging->lanes[index].taken, false);
     return status;
