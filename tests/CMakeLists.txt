@@ -9,6 +9,16 @@ function(cuseam_add_suite name)
   endif()
 endfunction()
 
+# Adds the test `name`, which runs the remaining arguments as a command with a fake driver's device selected.
+# `settings` is for CUSEAM_FAKE (fakes/control.h). Without the CUDA plugin it adds nothing.
+function(cuseam_add_test_on_fake name version settings)
+  if(CUSEAM_BUILD_PLUGIN_CUDA)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "CUSEAM_TEST_DEVICE=cuda;CUSEAM_DRIVER=$<TARGET_FILE:cuseam-fake-${version}>;CUSEAM_FAKE=${settings}")
+  endif()
+endfunction()
+
 if(CMAKE_CROSSCOMPILING)
   include(support/cross/suites.cmake)
   return()

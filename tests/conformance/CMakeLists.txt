@@ -1,3 +1,4 @@
+# What the public API promises. Each test runs on every device: the host, each fake driver and a real GPU.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 cuseam_add_suite(conformance ${sources})
 
@@ -35,7 +36,7 @@ cuseam_add_fake_conformance(cuda-12.8 12.8 defer fake-driver)
 cuseam_add_fake_conformance(cuda-13.0 13.0 "" "fake-driver;quick")
 cuseam_add_fake_conformance(cuda-future future defer fake-driver)
 
-# Odd devices.
+# Unusual devices: a capped driver version, a second GPU, MIG, and one that lacks many features.
 cuseam_add_fake_conformance(capped 13.0 "" fake-device CUSEAM_TEST_MAX_DRIVER=12000)
 cuseam_add_fake_conformance(second-gpu 13.0 gpus=2,defer fake-device CUSEAM_TEST_DEVICE=cuda:1)
 cuseam_add_fake_conformance(mig 13.0 gpus=2,mig fake-device)

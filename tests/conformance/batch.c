@@ -240,23 +240,23 @@ Test(batch, a_replayed_graph_moves_the_data_each_time) {
     }
 }
 
-Test(batch, many_wait_behind_a_blocked_stream_while_another_stream_goes_on) {
+Test(batch, many_wait_on_a_blocked_stream_while_another_stream_goes_on) {
     test_require(CUSEAM_FEATURE_TIMELINES);
     const OpaqueCUstream blocked = test_new_stream(), running = test_new_stream();
-    batch_case held = case_begin(DEVICE, DEVICE, 2 * MIB, 14),
+    batch_case waiting = case_begin(DEVICE, DEVICE, 2 * MIB, 14),
                unblocked = case_begin(DEVICE, DEVICE, MIB, 15);
-    cuseam_timeline *gate = test_block_stream_on_timeline(blocked);
+    cuseam_timeline *blocker = test_block_stream_on_timeline(blocked);
     for (int i = 0; i < 50; i++) {
-        add_random_copies(&held, 300, 1, 100);
-        OK(submit(&held, blocked));
+        add_random_copies(&waiting, 300, 1, 100);
+        OK(submit(&waiting, blocked));
     }
     add_random_copies(&unblocked, 7000, 1, 100);
     OK(submit(&unblocked, running));
     assert_memory_holds(unblocked.dst, unblocked.expected, unblocked.size, running);
 
     cr_assert(!test_stream_is_done(blocked));
-    OK(cuseam_timeline_signal(device, gate, 1));
-    case_check_and_free(&held, blocked);
+    OK(cuseam_timeline_signal(device, blocker, 1));
+    case_check_and_free(&waiting, blocked);
     case_check_and_free(&unblocked, running);
 }
 

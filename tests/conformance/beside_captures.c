@@ -26,7 +26,7 @@ Test(beside_captures, a_captured_event_cannot_be_waited_for_until_it_is_recorded
     cr_assert_eq(test_read_word(word, stream), 7);
 }
 
-Test(beside_captures, allocations_loads_and_waits_spare_another_librarys_global_capture) {
+Test(beside_captures, allocations_loads_and_waits_leave_another_librarys_global_capture_intact) {
     test_require(CUSEAM_FEATURE_GRAPHS);
     const OpaqueCUstream ours = test_new_stream();
     const OpaqueCUevent event = test_new_event(0);

@@ -3,7 +3,7 @@
 
 TestSuite(borrows, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-Test(borrows, of_a_devices_own_stream_and_event_end_before_those_are_destroyed) {
+Test(borrows, of_a_devices_own_stream_and_event_each_take_one_more_destroy) {
     const OpaqueCUstream stream = test_new_stream();
     const OpaqueCUevent event = test_new_event(0);
     for (int i = 0; i < 2; i++) {
@@ -19,7 +19,7 @@ Test(borrows, of_a_devices_own_stream_and_event_end_before_those_are_destroyed) 
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "event", cuseam_event_destroy(device, event));
 }
 
-Test(borrows, of_a_modules_kernel_end_and_leave_it_to_its_module) {
+Test(borrows, of_a_modules_kernel_can_be_forgotten_and_the_kernel_still_launches) {
     const OpaqueCUmodule module = test_load_kernels();
     const OpaqueCUfunction kernel = test_function(module, "test_count");
     OK(cuseam_function_borrow(device, kernel));

@@ -1,3 +1,4 @@
+/* Channels and listeners, with both ends in one process. */
 #include "channel_pair.h"
 
 TestSuite(channel, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
@@ -19,7 +20,7 @@ Test(channel, carries_tags_of_every_size_in_order) {
     FAILS(CUSEAM_ERROR_LIMIT, "257 bytes", cuseam_channel_send(device, pair.near_end, &message, 0));
 }
 
-Test(channel, shares_memory_that_outlives_the_senders_and_the_channel) {
+Test(channel, shares_memory_that_outlives_the_senders_allocation_and_the_channel) {
     test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
     const channel_pair pair = connect_to_self();
     OpaqueCUdeviceptr memory;

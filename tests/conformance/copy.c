@@ -5,25 +5,25 @@
 TestSuite(copies, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 Test(copies, move_exactly_their_bytes_at_any_offset) {
-    enum { ROOM = 70000 };
-    static unsigned char host[ROOM], back[ROOM], expected[ROOM];
+    enum { BUFFER_SIZE = 70000 };
+    static unsigned char host[BUFFER_SIZE], back[BUFFER_SIZE], expected[BUFFER_SIZE];
     const OpaqueCUstream stream = test_new_stream();
-    const OpaqueCUdeviceptr first = test_alloc(ROOM), second = test_alloc(ROOM);
+    const OpaqueCUdeviceptr first = test_alloc(BUFFER_SIZE), second = test_alloc(BUFFER_SIZE);
     const uint32_t sizes[] = {1, 3, 255, 4097, 65537};
     for (uint32_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         const uint32_t size = sizes[i], offset = 2 * i + 1;
         test_pattern_fill(host, size, i);
-        memset(expected, 0xee, ROOM);
+        memset(expected, 0xee, BUFFER_SIZE);
         memcpy(expected + offset, host, size);
-        OK(cuseam_fill(device, second, 0xee, 1, ROOM, stream));
+        OK(cuseam_fill(device, second, 0xee, 1, BUFFER_SIZE, stream));
         OK(cuseam_upload(device, cuseam_ptr_add(first, i), host, size, stream));
         OK(cuseam_copy(device, cuseam_ptr_add(second, offset), cuseam_ptr_add(first, i), size, stream));
-        test_read(back, second, ROOM, stream);
-        cr_assert(memcmp(back, expected, ROOM) == 0, "a copy of %u bytes is wrong", size);
+        test_read(back, second, BUFFER_SIZE, stream);
+        cr_assert(memcmp(back, expected, BUFFER_SIZE) == 0, "a copy of %u bytes is wrong", size);
     }
 }
 
-Test(copies, give_pageable_memory_back_when_the_upload_returns) {
+Test(copies, have_read_pageable_memory_when_the_upload_returns) {
     static unsigned char host[1 << 20];
     const uint64_t sizes[] = {100, sizeof host};
     const OpaqueCUstream stream = test_new_stream();

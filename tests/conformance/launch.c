@@ -35,7 +35,7 @@ Test(launches, cover_each_item_once_and_no_more) {
     cr_assert(wrong == 0 && values[COUNT] == COUNT);
 }
 
-Test(launches, copy_arguments_of_any_size_and_do_not_block_behind_a_held_stream) {
+Test(launches, copy_arguments_of_any_size_and_do_not_wait_for_a_blocked_stream) {
     const OpaqueCUfunction mixed = kernel("test_mixed");
     uint8_t tiny = 201;
     uint16_t small = 60001;

@@ -55,7 +55,7 @@ Test(memory, pinned_is_shared_with_the_host) {
     OK(cuseam_alloc_pinned(device, 1, &memory, NULL));
 }
 
-Test(memory, registered_stays_the_callers) {
+Test(memory, registered_keeps_its_bytes_after_the_free) {
     test_require(CUSEAM_FEATURE_REGISTERED_MEMORY);
     static uint32_t words[SIZE];
     OpaqueCUdeviceptr memory, again;

@@ -17,7 +17,7 @@ static void reopen(uint32_t flags, uint64_t staging_size, uint32_t threads) {
     OK(cuseam_device_open(instance, test_selector(), &device));
 }
 
-/* An upload and a download at odd addresses, with guards around both. */
+/* An upload and a download at odd addresses, with guard bytes around both destinations. */
 typedef struct transfer {
     size_t size;
     uint64_t seed;
@@ -117,30 +117,31 @@ Test(staging, serves_more_threads_than_it_has_pinned_buffers) {
 }
 
 /* The fill on the last blocked stream would spoil an upload that overtook it. */
-Test(staging, transfers_behind_blocked_streams_keep_their_order_and_hold_up_no_other) {
+Test(staging, transfers_on_blocked_streams_keep_their_order_and_hold_up_no_other) {
     enum { DOWNLOADS = 3, BLOCKED = 4 };
     static const size_t sizes[BLOCKED] = {4 * KIB, 64 * KIB, 4 * MIB, 4 * MIB};
     test_require(CUSEAM_FEATURE_TIMELINES);
     const OpaqueCUstream running = test_new_stream();
     transfer large = transfer_begin(6 * MIB, 1, running), small = transfer_begin(4 * KIB, 3, running),
-             held[BLOCKED];
-    cuseam_timeline *gates[BLOCKED];
+             waiting[BLOCKED];
+    cuseam_timeline *blockers[BLOCKED];
     test_thread *threads[BLOCKED];
-    for (int i = 0; i < BLOCKED; i++) held[i] = transfer_begin(sizes[i], 10 + 2 * i, test_new_stream());
-    for (int i = 0; i < DOWNLOADS; i++) OK(upload(&held[i]));
-    for (int i = 0; i < BLOCKED; i++) gates[i] = test_block_stream_on_timeline(held[i].stream);
-    OK(cuseam_fill(device, held[DOWNLOADS].memory, 0xC3, 1, held[DOWNLOADS].size, held[DOWNLOADS].stream));
+    for (int i = 0; i < BLOCKED; i++) waiting[i] = transfer_begin(sizes[i], 10 + 2 * i, test_new_stream());
+    for (int i = 0; i < DOWNLOADS; i++) OK(upload(&waiting[i]));
+    for (int i = 0; i < BLOCKED; i++) blockers[i] = test_block_stream_on_timeline(waiting[i].stream);
+    OK(cuseam_fill(device, waiting[DOWNLOADS].memory, 0xC3, 1, waiting[DOWNLOADS].size,
+                   waiting[DOWNLOADS].stream));
     for (int i = 0; i < BLOCKED; i++)
-        threads[i] = test_thread_start(i < DOWNLOADS ? download : upload_and_download, &held[i]);
+        threads[i] = test_thread_start(i < DOWNLOADS ? download : upload_and_download, &waiting[i]);
     seam_sleep_ns(50000000);
 
     OK(upload_and_download(&large));
     OK(upload_and_download(&small));
     transfer_check_and_free(&large);
     transfer_check_and_free(&small);
-    for (int i = 0; i < BLOCKED; i++) OK(cuseam_timeline_signal(device, gates[i], 1));
+    for (int i = 0; i < BLOCKED; i++) OK(cuseam_timeline_signal(device, blockers[i], 1));
     for (int i = 0; i < BLOCKED; i++) test_thread_finish(threads[i]);
-    for (int i = 0; i < BLOCKED; i++) transfer_check_and_free(&held[i]);
+    for (int i = 0; i < BLOCKED; i++) transfer_check_and_free(&waiting[i]);
 }
 
 Test(staging, pinned_memory_is_read_in_stream_order_and_the_call_does_not_wait) {
@@ -152,11 +153,11 @@ Test(staging, pinned_memory_is_read_in_stream_order_and_the_call_does_not_wait) 
     void *host = NULL;
     OK(cuseam_alloc(device, SIZE, &memory));
     OK(cuseam_alloc_pinned(device, 2 * SIZE, &pinned, &host));
-    cuseam_timeline *gate = test_block_stream_on_timeline(stream);
+    cuseam_timeline *blocker = test_block_stream_on_timeline(stream);
     OK(cuseam_upload(device, memory, host, SIZE, stream));
     OK(cuseam_download(device, (char *)host + SIZE, memory, SIZE, stream));
     memcpy(host, bytes, SIZE);
-    OK(cuseam_timeline_signal(device, gate, 1));
+    OK(cuseam_timeline_signal(device, blocker, 1));
     OK(cuseam_stream_sync(device, stream));
     assert_same_bytes((unsigned char *)host + SIZE, bytes, SIZE);
     free(bytes);

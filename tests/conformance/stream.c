@@ -7,27 +7,27 @@
 TestSuite(streams, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 Test(streams, are_not_held_up_by_each_other) {
-    const OpaqueCUstream held = test_new_stream();
+    const OpaqueCUstream blocked = test_new_stream();
     const OpaqueCUdeviceptr memory = test_alloc(8), other = cuseam_ptr_add(memory, 4);
     OpaqueCUstream streams[3] = {CUSEAM_DEFAULT_STREAM};
     OK(cuseam_stream_create(device, &(cuseam_stream_options){sizeof(cuseam_stream_options), -1000},
                             &streams[1]));
     OK(cuseam_stream_create(device, &(cuseam_stream_options){sizeof(cuseam_stream_options), 1000},
                             &streams[2]));
-    test_write_word(memory, 1, held);
-    OK(cuseam_stream_sync(device, held));
-    cr_assert(test_stream_is_done(held));
+    test_write_word(memory, 1, blocked);
+    OK(cuseam_stream_sync(device, blocked));
+    cr_assert(test_stream_is_done(blocked));
 
-    test_block_stream(held);
-    test_write_word(memory, 2, held);
+    test_block_stream(blocked);
+    test_write_word(memory, 2, blocked);
     for (uint32_t i = 0; i < 3; i++) {
         test_write_word(other, i, streams[i]);
         cr_assert_eq(test_read_word(other, streams[i]), i);
     }
-    cr_assert(!test_stream_is_done(held) && test_read_word(memory, streams[1]) == 1);
+    cr_assert(!test_stream_is_done(blocked) && test_read_word(memory, streams[1]) == 1);
     test_unblock_stream();
     OK(cuseam_device_sync(device));
-    cr_assert(test_stream_is_done(held) && test_read_word(memory, streams[1]) == 2);
+    cr_assert(test_stream_is_done(blocked) && test_read_word(memory, streams[1]) == 2);
 }
 
 Test(streams, finish_their_work_after_they_are_destroyed) {
@@ -132,7 +132,7 @@ Test(streams, time_the_work_between_two_events) {
     FAILS(CUSEAM_ERROR_UNSUPPORTED, "flags", cuseam_event_create(device, &odd, &event));
 }
 
-static cuseam_status use_everything(int number) {
+static cuseam_status copy_with_own_stream_and_event(int number) {
     for (uint32_t round = 0; round < 20; round++) {
         const uint32_t sent = (uint32_t)number << 8 | round;
         uint32_t received = 0;
@@ -156,5 +156,5 @@ static cuseam_status use_everything(int number) {
 }
 
 Test(streams, work_from_many_new_threads_at_once) {
-    test_run_threads(8, use_everything);
+    test_run_threads(8, copy_with_own_stream_and_event);
 }

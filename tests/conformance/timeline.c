@@ -1,3 +1,4 @@
+/* Timelines within one process: waits, signals, and what the loss of a peer does to them. */
 #include "channel_pair.h"
 #include "work.h"
 
@@ -20,8 +21,8 @@ static uint64_t value_of(cuseam_timeline *read) {
     return value;
 }
 
-/* What a peer would have. */
-static cuseam_timeline *share(cuseam_timeline *shared) {
+/* The same timeline, as another process would receive it. */
+static cuseam_timeline *peers_copy_of(cuseam_timeline *shared) {
     return send_and_receive(connect_to_self(), (cuseam_message){.timeline = shared}).timeline;
 }
 
@@ -67,7 +68,7 @@ Test(timeline, orders_two_streams_frame_by_frame) {
     enum { FRAMES = 100 };
     OpaqueCUdeviceptr frame, seen;
     void *host;
-    cuseam_timeline *peer = share(timeline);
+    cuseam_timeline *peer = peers_copy_of(timeline);
     OK(cuseam_alloc(device, 4, &frame));
     OK(cuseam_alloc_pinned(device, 4 * FRAMES, &seen, &host));
     for (uint32_t n = 0; n < FRAMES; n++) {
@@ -99,7 +100,7 @@ Test(timeline, can_be_read_and_signalled_in_a_host_function) {
 
 Test(timeline, keeps_what_it_reached_when_it_is_lost) {
     uint64_t value;
-    cuseam_timeline *peer = share(timeline);
+    cuseam_timeline *peer = peers_copy_of(timeline);
     OK(cuseam_timeline_wait_async(device, timeline, 3, stream));
     OK(cuseam_timeline_signal(device, peer, 3));
     OK(cuseam_timeline_destroy(device, peer));
@@ -123,7 +124,7 @@ Test(timeline, a_released_wait_fails_all_that_follows_it_until_the_destroy) {
     OpaqueCUevent before, after;
     atomic_int early = -1, late = -1;
     bool done;
-    cuseam_timeline *peer = share(timeline);
+    cuseam_timeline *peer = peers_copy_of(timeline);
     OK(cuseam_event_create(device, NULL, &before));
     OK(cuseam_event_create(device, NULL, &after));
     OK(cuseam_timeline_wait_async(device, timeline, 1, stream));
@@ -150,11 +151,11 @@ Test(timeline, a_released_wait_fails_all_that_follows_it_until_the_destroy) {
     OK(cuseam_device_sync(device));
 }
 
-Test(timeline, one_that_is_signalled_behind_a_released_wait_is_lost_too) {
-    cuseam_timeline *peer = share(timeline), *next, *later;
+Test(timeline, one_whose_signal_is_queued_after_a_released_wait_is_lost_too) {
+    cuseam_timeline *peer = peers_copy_of(timeline), *next, *later;
     OK(cuseam_timeline_create(device, &next));
     OK(cuseam_timeline_create(device, &later));
-    cuseam_timeline *downstream = share(next);
+    cuseam_timeline *downstream = peers_copy_of(next);
     OK(cuseam_timeline_wait_async(device, timeline, 1, stream));
     OK(cuseam_timeline_signal_async(device, next, 1, stream));
     OK(cuseam_timeline_destroy(device, peer));
@@ -175,8 +176,8 @@ Test(timeline, destroy_releases_the_waits_of_a_destroyed_stream_and_says_so) {
 }
 
 Test(timeline, destroy_lets_a_queued_signal_happen_while_another_timeline_blocks_a_stream) {
-    static int milliseconds = 1200; /* longer than a signal behind a wait is given */
-    cuseam_timeline *peer = share(timeline), *blocking, *third;
+    static int milliseconds = 1200; /* longer than a destroy waits for a signal that is queued after a wait */
+    cuseam_timeline *peer = peers_copy_of(timeline), *blocking, *third;
     OK(cuseam_timeline_create(device, &blocking));
     OK(cuseam_timeline_wait_async(device, blocking, 1, other_stream));
     OK(cuseam_stream_call(device, test_sleep_call, &milliseconds, stream));
@@ -205,7 +206,7 @@ Test(timeline, destroy_is_not_blocked_by_a_second_device_that_waits_on_it) {
     FAILS(CUSEAM_ERROR_PEER_LOST, "lost at 1", cuseam_stream_sync(second, waiting));
 }
 
-Test(timeline, destroy_gives_up_on_a_signal_behind_a_wait_that_is_never_met) {
+Test(timeline, destroy_gives_up_on_a_signal_queued_after_a_wait_that_is_never_met) {
     cuseam_timeline *never;
     OK(cuseam_timeline_create(device, &never));
     OK(cuseam_timeline_wait_async(device, never, 1, stream));
@@ -227,13 +228,13 @@ Test(timeline, close_ends_every_wait) {
 }
 
 Test(timeline, is_lost_when_its_value_falls) {
-    cuseam_timeline *gate;
+    cuseam_timeline *blocker;
     uint64_t value;
-    OK(cuseam_timeline_create(device, &gate));
-    OK(cuseam_timeline_wait_async(device, gate, 1, stream));
+    OK(cuseam_timeline_create(device, &blocker));
+    OK(cuseam_timeline_wait_async(device, blocker, 1, stream));
     OK(cuseam_timeline_signal_async(device, timeline, 1, stream));
     OK(cuseam_timeline_signal(device, timeline, 2));
-    OK(cuseam_timeline_signal(device, gate, 1));
+    OK(cuseam_timeline_signal(device, blocker, 1));
     OK(cuseam_stream_sync(device, stream));
     FAILS(CUSEAM_ERROR_PEER_LOST, "rising order", cuseam_timeline_value(device, timeline, &value));
     cr_assert(value == 2);

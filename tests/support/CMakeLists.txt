@@ -1,3 +1,4 @@
+# The helpers that every suite links. No test lives here, but for that of the cross builds' runner.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 if(WIN32)
   list(FILTER sources EXCLUDE REGEX "/posix\\.c$")

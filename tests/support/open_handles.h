@@ -1,3 +1,4 @@
+/* OS handles, on POSIX systems and on Windows. */
 #ifndef TEST_OPEN_HANDLES_H
 #define TEST_OPEN_HANDLES_H
 

@@ -10,9 +10,7 @@ endfunction()
 
 cuseam_add_suite(native native.c)
 target_link_libraries(test-native PRIVATE cuseam::native)
-add_test(NAME native COMMAND test-native)
-set_tests_properties(native PROPERTIES ENVIRONMENT
-  "CUSEAM_TEST_DEVICE=cuda;CUSEAM_DRIVER=${cuseam_build_root}/lib/fake/cuda-13.0/libcuda.so.1")
+cuseam_add_test_on_fake(native 13.0 "" test-native)
 cuseam_add_compile_checks(c C "${CMAKE_C_COMPILER}")
 
 include(CheckLanguage)

@@ -26,7 +26,7 @@ static usage measure(void) {
 }
 
 /* Other programs use a real GPU too. A leak of one allocation a cycle would be ten times the allowance. */
-static void expect_flat(usage before) {
+static void expect_no_growth(usage before) {
     const usage after = measure();
     const long long grown = before.free_memory - after.free_memory;
     cr_log_info("descriptors %d -> %d, device memory grew by %lld bytes", (int)before.descriptors,
@@ -35,14 +35,14 @@ static void expect_flat(usage before) {
     cr_assert(grown <= (test_fake() ? 0 : (long long)SIZE * CYCLES / 10));
 }
 
-static cuseam_message make_parts(void) {
+static cuseam_message make_memory_and_timeline(void) {
     cuseam_message parts = {0};
     OK(cuseam_alloc_exportable(device, SIZE, CUSEAM_LOCATION_DEVICE, &parts.memory));
     OK(cuseam_timeline_create(device, &parts.timeline));
     return parts;
 }
 
-static void release_parts(cuseam_message parts) {
+static void release_memory_and_timeline(cuseam_message parts) {
     MUST(cuseam_timeline_destroy(device, parts.timeline));
     MUST(cuseam_free(device, parts.memory));
 }
@@ -52,7 +52,7 @@ static void take_and_release(cuseam_channel *channel) {
     for (int cycle = 0; cycle <= CYCLES; cycle++) {
         const cuseam_message parts = receive_message(channel);
         MUST(cuseam_timeline_signal_async(device, parts.timeline, 1, CUSEAM_DEFAULT_STREAM));
-        release_parts(parts);
+        release_memory_and_timeline(parts);
         if (cycle == 0) descriptors = usage_descriptors();
         if (cycle == CYCLES && usage_descriptors() != descriptors) abort();
         send_message(channel, (cuseam_message){0});
@@ -67,15 +67,15 @@ Test(cycles, of_sharing_with_another_process_leave_descriptors_and_memory_flat) 
     cuseam_channel *channel = peer_channel(consumer);
     usage before = {0};
     for (int cycle = 0; cycle <= CYCLES; cycle++) {
-        const cuseam_message parts = make_parts();
+        const cuseam_message parts = make_memory_and_timeline();
         OK(cuseam_timeline_wait_async(device, parts.timeline, 1, CUSEAM_DEFAULT_STREAM));
         send_message(channel, parts);
         OK(cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM));
-        release_parts(parts);
+        release_memory_and_timeline(parts);
         receive_message(channel);
         if (cycle == 0) before = measure();
     }
-    expect_flat(before);
+    expect_no_growth(before);
     send_message(channel, (cuseam_message){0});
     test_expect_exit_success(consumer.id);
 }
@@ -83,18 +83,18 @@ Test(cycles, of_sharing_with_another_process_leave_descriptors_and_memory_flat) 
 static void fail_once(int cycle) {
     int raw;
     cuseam_channel *channel = raw_channel(SOCK_SEQPACKET, &raw);
-    cuseam_message parts = make_parts(), received = {.struct_size = sizeof received};
+    cuseam_message parts = make_memory_and_timeline(), received = {.struct_size = sizeof received};
     send_message(channel, parts);
     raw_message bad = raw_receive(raw);
-    static const size_t spoiled[] = {35 /* allocation size */, 40 /* UUID */, 4 /* version */};
-    bad.bytes[spoiled[cycle % 3]] ^= 2;
+    static const size_t corrupted_offsets[] = {35 /* allocation size */, 40 /* UUID */, 4 /* version */};
+    bad.bytes[corrupted_offsets[cycle % 3]] ^= 2;
     raw_send(raw, &bad);
     raw_close(&bad);
     cr_assert(cuseam_channel_receive(device, channel, LONG_WAIT, &received) != CUSEAM_OK);
     close(raw);
     parts.struct_size = sizeof parts;
     FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_channel_send(device, channel, &parts, 0));
-    release_parts(parts);
+    release_memory_and_timeline(parts);
     OK(cuseam_channel_destroy(device, channel));
 }
 
@@ -103,26 +103,26 @@ Test(cycles, that_fail_leave_descriptors_and_memory_flat) {
     fail_once(0);
     const usage before = measure();
     for (int cycle = 0; cycle < CYCLES; cycle++) fail_once(cycle);
-    expect_flat(before);
+    expect_no_growth(before);
 }
 
-Test(cycles, behind_a_blocked_stream_are_cleaned_up_once_it_moves) {
+Test(cycles, beside_a_blocked_stream_are_cleaned_up_once_it_is_unblocked) {
     test_open();
-    cuseam_timeline *blocking, *passing;
+    cuseam_timeline *blocking, *short_lived;
     const OpaqueCUstream stream = test_new_stream();
     const usage before = measure();
     OK(cuseam_timeline_create(device, &blocking));
     OK(cuseam_timeline_wait_async(device, blocking, 1, stream));
     for (int cycle = 0; cycle < 100; cycle++) {
-        OK(cuseam_timeline_create(device, &passing));
-        OK(cuseam_timeline_destroy(device, passing));
+        OK(cuseam_timeline_create(device, &short_lived));
+        OK(cuseam_timeline_destroy(device, short_lived));
     }
     OK(cuseam_timeline_signal(device, blocking, 1));
     OK(cuseam_timeline_destroy(device, blocking));
-    expect_flat(before);
+    expect_no_growth(before);
 }
 
-/* The close comes before the watcher's next look, so only the call before it has seen the loss. */
+/* The device closes before its timeline-watching thread has noticed the loss. Only the wait has seen it. */
 static void close_a_device_whose_timeline_was_just_lost(void) {
     cuseam_device *second;
     cuseam_message sent = {0};
@@ -141,7 +141,7 @@ Test(cycles, of_closing_right_after_a_loss_leave_descriptors_flat) {
     close_a_device_whose_timeline_was_just_lost();
     const usage before = measure();
     for (int cycle = 0; cycle < 20; cycle++) close_a_device_whose_timeline_was_just_lost();
-    expect_flat(before);
+    expect_no_growth(before);
 }
 
 Test(cycles, of_frames_do_not_grow_the_heap) {

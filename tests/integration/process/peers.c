@@ -29,7 +29,7 @@ static cuseam_status read_frame(cuseam_message shared, uint64_t ready, uint32_t 
     return CUSEAM_OK;
 }
 
-/* Queues every frame and closes at once, with the last signal still behind many waits. */
+/* Queues every frame and closes at once, with the last signal still queued after many waits. */
 static void produce_and_close(cuseam_channel *channel) {
     const cuseam_message shared = share_frame(channel);
     OpaqueCUstream stream;

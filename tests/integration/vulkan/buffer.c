@@ -121,7 +121,7 @@ Test(buffer, vulkan_imports_host_numa_memory) {
     expect_vulkan_imports(CUSEAM_LOCATION_HOST_NUMA_BASE);
 }
 
-/* Vulkan's own export takes the path of cuseam's, also on lavapipe. */
+/* Memory that Vulkan exported is imported as cuseam's would be, so this runs on lavapipe too. */
 Test(buffer, an_import_leaves_the_callers_handle_open) {
     VkMemoryRequirements needs;
     VkBuffer buffer = own_buffer(1 << 20, &needs);

@@ -15,10 +15,10 @@ static void share_and_release(cuseam_os_handle plain) {
     OK(cuseam_copy_to_array(device, image.array, buffer.pointer, NULL, stream));
 
     const cuseam_vulkan_allocation overstated = {buffer.memory, 64 << 20, 0};
-    const cuseam_external_memory_desc no_gpus = {
-        .struct_size = sizeof no_gpus, .handle = plain, .allocation_size = 4096};
+    const cuseam_external_memory_desc not_from_a_gpu = {
+        .struct_size = sizeof not_from_a_gpu, .handle = plain, .allocation_size = 4096};
     FAILS(INVALID, "", cuseam_vulkan_buffer_share(&vulkan, &overstated, 0, overstated.size, &refused));
-    FAILS(INVALID, "", cuseam_external_memory_import(device, &no_gpus, &external));
+    FAILS(INVALID, "", cuseam_external_memory_import(device, &not_from_a_gpu, &external));
     OK(cuseam_vulkan_image_destroy(&vulkan, &image));
     OK(cuseam_vulkan_buffer_destroy(&vulkan, &buffer));
     if (test_fake()) return;

@@ -22,7 +22,7 @@ static PFN_vkVoidFunction VKAPI_CALL instance_function(VkInstance vk, const char
     return vkGetInstanceProcAddr(vk, name);
 }
 
-static cuseam_vulkan_desc altered(void) {
+static cuseam_vulkan_desc desc_with_altered_functions(void) {
     cuseam_vulkan_desc desc = engine.vk;
     desc.get_instance_proc_addr = instance_function;
     memcpy(claimed_uuid, &vulkan.uuid, VK_UUID_SIZE);
@@ -30,7 +30,7 @@ static cuseam_vulkan_desc altered(void) {
 }
 
 Test(device, another_gpu_and_an_all_zero_uuid_are_the_wrong_device) {
-    const cuseam_vulkan_desc desc = altered();
+    const cuseam_vulkan_desc desc = desc_with_altered_functions();
     cuseam_device *opened;
     cuseam_vulkan pair;
     claimed_uuid[15] ^= 0x80;
@@ -45,7 +45,7 @@ Test(device, another_gpu_and_an_all_zero_uuid_are_the_wrong_device) {
 }
 
 Test(device, the_match_need_not_be_the_first_gpu) {
-    const cuseam_vulkan_desc desc = altered();
+    const cuseam_vulkan_desc desc = desc_with_altered_functions();
     cuseam_device *second, *opened;
     cuseam_device_info info = {.struct_size = sizeof info};
     if (cuseam_device_open(instance, "cuda:1", &second) != CUSEAM_OK) cr_skip_test("there is one GPU");
@@ -57,7 +57,7 @@ Test(device, the_match_need_not_be_the_first_gpu) {
 }
 
 Test(device, what_was_not_enabled_is_named) {
-    const cuseam_vulkan_desc desc = altered();
+    const cuseam_vulkan_desc desc = desc_with_altered_functions();
     const VkBufferCreateInfo info = {.size = 16, .usage = COPIES};
     cuseam_vulkan pair;
     cuseam_vulkan_buffer buffer;

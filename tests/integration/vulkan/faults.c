@@ -1,5 +1,5 @@
 /* Each call of Vulkan's and of the driver's fails in turn, and nothing is left behind: the validation layers
-   count Vulkan's objects and the fake driver its own. Semaphores' exports are played here, as lavapipe has
+   count Vulkan's objects and the fake driver its own. Semaphores' exports are faked here, as lavapipe has
    none. */
 #include "fixture.h"
 
@@ -75,7 +75,7 @@ static PFN_vkVoidFunction VKAPI_CALL instance_function(VkInstance vk, const char
     return vkGetInstanceProcAddr(vk, wanted);
 }
 
-static void interpose(void) {
+static void use_failing_functions(void) {
     if (!test_fake()) cr_skip_test("needs the fake driver");
     cuseam_vulkan_desc desc = engine.vk;
     desc.get_instance_proc_addr = instance_function;
@@ -108,7 +108,7 @@ static bool share_with_fault(bool in_driver, int nth) {
 }
 
 Test(faults, every_failure_is_reported_and_undone) {
-    interpose();
+    use_failing_functions();
     const unsigned handles = test_open_handles();
     const uint64_t objects = test_fake()->live(NULL);
     for (int in_driver = 0; in_driver < 2; in_driver++) {
@@ -124,7 +124,7 @@ Test(faults, a_driver_that_exports_only_dedicated_buffers_gets_them) {
     const VkBufferCreateInfo info = {.size = 4096, .usage = COPIES};
     cuseam_vulkan_buffer buffer;
     OpaqueCUdeviceptr part;
-    interpose();
+    use_failing_functions();
     OK(cuseam_vulkan_buffer_create(&vulkan, &info, &buffer));
     FAILS(INVALID, "dedicated", cuseam_external_memory_map_buffer(device, buffer.external, 16, 16, &part));
     OK(cuseam_vulkan_buffer_destroy(&vulkan, &buffer));
@@ -133,7 +133,7 @@ Test(faults, a_driver_that_exports_only_dedicated_buffers_gets_them) {
 Test(faults, a_lost_device_still_releases_vulkans_side) {
     const VkBufferCreateInfo info = {.size = 4096, .usage = COPIES};
     cuseam_vulkan_buffer buffer;
-    interpose();
+    use_failing_functions();
     OK(cuseam_vulkan_buffer_create(&vulkan, &info, &buffer));
     test_fake()->lose_device();
     FAILS(CUSEAM_ERROR_DEVICE_LOST, "", cuseam_device_sync(device));
@@ -143,7 +143,7 @@ Test(faults, a_lost_device_still_releases_vulkans_side) {
 
 Test(faults, a_bad_semaphore_is_refused_by_name) {
     cuseam_vulkan_semaphore semaphore;
-    interpose();
+    use_failing_functions();
     FAILS(INVALID, "initial value",
           cuseam_vulkan_semaphore_create(&vulkan, VK_SEMAPHORE_TYPE_BINARY, 1, &semaphore));
     FAILS(INVALID, "VkSemaphoreType",

@@ -1,3 +1,4 @@
+# Makes each call to the driver, the allocator and the OS fail in turn.
 if(NOT CUSEAM_BUILD_PLUGIN_CUDA OR NOT BUILD_SHARED_LIBS)
   message(STATUS "cuseam: the fault sweeps are skipped, because they need the CUDA plugin and a shared core")
   return()

@@ -30,8 +30,8 @@ static cuseam_status compile_file(cuseam_binary **binary, cuseam_binary_info *in
     STEP(cuseam_compile(instance, &source, &target, binary));
     *info = (cuseam_binary_info){.struct_size = sizeof *info};
     STEP(cuseam_binary_get_info(instance, *binary, info));
-    HOLDS(strncmp(info->code, test_kernels_ptx, strlen(test_kernels_ptx)) == 0 &&
-          strstr(info->log, "warning"));
+    EXPECT(strncmp(info->code, test_kernels_ptx, strlen(test_kernels_ptx)) == 0 &&
+           strstr(info->log, "warning"));
     return CUSEAM_OK;
 }
 
@@ -43,8 +43,8 @@ static cuseam_status caching(void) {
     CUSEAM_TRY(compile_file(&binary, &first));
     CUSEAM_TRY(compile_file(&binary, &second));
     STEP(cuseam_cache_get_info(instance, &cache));
-    HOLDS(sweep_has_struck() ||
-          (first.cache == CUSEAM_CACHE_MISS && second.cache == CUSEAM_CACHE_HIT && cache.entry_count == 1));
+    EXPECT(sweep_fault_has_occurred() ||
+           (first.cache == CUSEAM_CACHE_MISS && second.cache == CUSEAM_CACHE_HIT && cache.entry_count == 1));
     STEP(cuseam_binary_destroy(instance, binary));
     return CUSEAM_OK;
 }
@@ -75,7 +75,7 @@ static cuseam_status listing_compilers(void) {
     size_t count;
     STEP(cuseam_instance_compiler_count(instance, &count));
     STEP(cuseam_instance_compiler_info(instance, 0, &info));
-    HOLDS(count == 1 && info.chosen && info.version == 12000 && *info.include_dir);
+    EXPECT(count == 1 && info.chosen && info.version == 12000 && *info.include_dir);
     return CUSEAM_OK;
 }
 SWEEP(listing_compilers, .needs_gpu = true, .no_driver_calls = true)
@@ -90,7 +90,7 @@ static cuseam_status searching_for_a_compiler(void) {
     cuseam_native_function function;
     int count = 0;
     STEP(cuseam_native_compiler_function(device, "nvrtcGetNumSupportedArchs", 0, &function));
-    HOLDS(((int (*)(int *))function)(&count) == 0 && count == 1);
+    EXPECT(((int (*)(int *))function)(&count) == 0 && count == 1);
     return CUSEAM_OK;
 }
 SWEEP(searching_for_a_compiler, .needs_gpu = true, .no_driver_calls = true, .prepare = name_only_the_toolkit)

@@ -1,3 +1,4 @@
+/* The calls that a program makes for every frame do not allocate. */
 #include "libc_faults.h"
 #include "work.h"
 

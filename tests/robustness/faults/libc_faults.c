@@ -16,15 +16,15 @@ static atomic_int blocks, threads, mappings;
 
 /* Only the calls of the thread that set it fail, so that a run can be repeated. */
 static _Thread_local struct {
-    bool of_allocations, lasts;
+    bool fails_allocations, is_permanent;
     uint64_t countdown;
     const char *first;
 } fault = {.first = ""};
 
 void libc_fail(bool allocations, uint64_t nth, bool from_then_on) {
-    fault.of_allocations = allocations;
+    fault.fails_allocations = allocations;
     fault.countdown = nth;
-    fault.lasts = from_then_on;
+    fault.is_permanent = from_then_on;
     if (nth) fault.first = "";
 }
 
@@ -33,9 +33,9 @@ const char *libc_first_failure(void) {
 }
 
 static bool fails(bool is_allocation, const char *name, int error) {
-    if (fault.countdown == 0 || is_allocation != fault.of_allocations) return false;
+    if (fault.countdown == 0 || is_allocation != fault.fails_allocations) return false;
     if (fault.countdown-- > 1) return false;
-    fault.countdown = fault.lasts;
+    fault.countdown = fault.is_permanent;
     if (!*fault.first) fault.first = name;
     errno = error;
     return true;
@@ -46,51 +46,51 @@ static void *counted(void *block) {
     return block;
 }
 
-static void *own_malloc(size_t size) {
+static void *wrapped_malloc(size_t size) {
     return fails(true, "malloc", ENOMEM) ? NULL : counted(malloc(size));
 }
 
-static void *own_calloc(size_t count, size_t size) {
+static void *wrapped_calloc(size_t count, size_t size) {
     return fails(true, "calloc", ENOMEM) ? NULL : counted(calloc(count, size));
 }
 
-static void *own_realloc(void *block, size_t size) {
-    if (!block) return own_malloc(size);
+static void *wrapped_realloc(void *block, size_t size) {
+    if (!block) return wrapped_malloc(size);
     return fails(true, "realloc", ENOMEM) ? NULL : realloc(block, size);
 }
 
-static void own_free(void *block) {
+static void wrapped_free(void *block) {
     blocks -= block != NULL;
     free(block);
 }
 
-static int own_scandir(const char *path, struct dirent ***entries, int (*filter)(const struct dirent *),
-                       int (*compare)(const struct dirent **, const struct dirent **)) {
+static int wrapped_scandir(const char *path, struct dirent ***entries, int (*filter)(const struct dirent *),
+                           int (*compare)(const struct dirent **, const struct dirent **)) {
     const int count = fails(true, "scandir", ENOMEM) ? -1 : scandir(path, entries, filter, compare);
     if (count >= 0) blocks += count + (*entries != NULL);
     return count;
 }
 
-static int own_pthread_create(pthread_t *thread, const pthread_attr_t *options, void *(*run)(void *),
-                              void *argument) {
+static int wrapped_pthread_create(pthread_t *thread, const pthread_attr_t *options, void *(*run)(void *),
+                                  void *argument) {
     const int error =
         fails(false, "pthread_create", EAGAIN) ? EAGAIN : pthread_create(thread, options, run, argument);
     threads += error == 0;
     return error;
 }
 
-static int own_pthread_join(pthread_t thread, void **result) {
+static int wrapped_pthread_join(pthread_t thread, void **result) {
     threads--;
     return pthread_join(thread, result);
 }
 
-static void *own_mmap(void *wish, size_t size, int access, int flags, int file, off_t offset) {
+static void *wrapped_mmap(void *wish, size_t size, int access, int flags, int file, off_t offset) {
     void *address = fails(false, "mmap", ENOMEM) ? MAP_FAILED : mmap(wish, size, access, flags, file, offset);
     mappings += address != MAP_FAILED;
     return address;
 }
 
-static int own_munmap(void *address, size_t size) {
+static int wrapped_munmap(void *address, size_t size) {
     mappings--;
     return munmap(address, size);
 }
@@ -118,22 +118,22 @@ static int own_munmap(void *address, size_t size) {
     X(ssize_t, recvmsg, ENOMEM, (int end, struct msghdr *message, int flags), (end, message, flags))
 
 #define X(result, name, error, parameters, arguments)                                                        \
-    static result own_##name parameters {                                                                    \
+    static result wrapped_##name parameters {                                                                \
         return fails(false, #name, error) ? -1 : name arguments;                                             \
     }
 PLAIN_CALLS(X)
 #undef X
 
 void libc_watch(void) {
-#define OWN(name) {#name, (void (*)(void))own_##name},
-#define X(result, name, ...) OWN(name)
-    static const redirection list[] = {OWN(malloc) OWN(calloc) OWN(realloc) OWN(free) OWN(scandir) OWN(
-        pthread_create) OWN(pthread_join) OWN(mmap) OWN(munmap) PLAIN_CALLS(X)};
+#define WRAP(name) {#name, (void (*)(void))wrapped_##name},
+#define X(result, name, ...) WRAP(name)
+    static const redirection list[] = {WRAP(malloc) WRAP(calloc) WRAP(realloc) WRAP(free) WRAP(scandir) WRAP(
+        pthread_create) WRAP(pthread_join) WRAP(mmap) WRAP(munmap) PLAIN_CALLS(X)};
     const char *const libraries[] = {"lib/libcuseam.so", "lib/cuseam/cuseam-cuda.so", TEST_FAKE_NVRTC};
     for (size_t i = 0; i < SEAM_LENGTH(libraries); i++)
         cr_assert(redirect_imports(test_build_path(libraries[i]), list, SEAM_LENGTH(list)) >= 3);
 }
 
-libc_holdings libc_held(void) {
-    return (libc_holdings){blocks, threads, mappings, (int)usage_descriptors()};
+libc_resources libc_resources_in_use(void) {
+    return (libc_resources){blocks, threads, mappings, (int)usage_descriptors()};
 }

@@ -7,7 +7,7 @@
 
 TestSuite(recovery, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-Test(recovery, a_driver_that_cannot_start_for_want_of_something_leaves_the_host) {
+Test(recovery, a_driver_that_lacks_resources_to_start_leaves_the_host_device_usable) {
     const int results[] = {RESULT_OUT_OF_MEMORY, RESULT_OPERATING_SYSTEM};
     test_use_fake("13.0", "");
     for (int i = 0; i < 2; i++) {
@@ -37,7 +37,7 @@ Test(recovery, a_gpu_that_does_not_answer_hides_no_other_from_its_uuid) {
 
 static atomic_int begun, ended;
 
-static void take_a_while(cuseam_status status, void *user) {
+static void count_and_sleep(cuseam_status status, void *user) {
     (void)status, (void)user;
     begun++;
     seam_sleep_ns(CUSEAM_MILLISECONDS(50));
@@ -49,7 +49,7 @@ static cuseam_device *queue_two_host_functions(void) {
     cuseam_device *closing;
     test_open_fake("13.0", "");
     OK(cuseam_device_open(instance, "cuda", &closing));
-    for (int i = 0; i < 2; i++) OK(cuseam_stream_call(closing, take_a_while, NULL, CUSEAM_DEFAULT_STREAM));
+    for (int i = 0; i < 2; i++) OK(cuseam_stream_call(closing, count_and_sleep, NULL, CUSEAM_DEFAULT_STREAM));
     while (!begun) seam_thread_yield();
     return closing;
 }
@@ -82,7 +82,7 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_that_waits_on_a_
     }
 }
 
-/* The close comes before the watcher's next look, so only the call before it has seen the loss. */
+/* The device closes before its timeline-watching thread has noticed the loss. Only the wait has seen it. */
 Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_whose_timeline_was_just_lost) {
     cuseam_device *peer;
     test_use_fake("13.0", "");
@@ -116,8 +116,8 @@ static cuseam_status sync_or_lose_the_device(int number) {
     return status == CUSEAM_ERROR_DEVICE_LOST ? CUSEAM_OK : status;
 }
 
-/* After a peer's loss a program goes on with the device, so it must not be told that. */
-Test(recovery, a_wait_that_the_devices_loss_released_is_not_blamed_on_a_peer) {
+/* A program keeps using the device after PEER_LOST, so a lost device must not be reported as that. */
+Test(recovery, a_wait_ended_by_a_lost_device_reports_that_and_not_a_lost_peer) {
     cuseam_timeline *timeline;
     test_open_fake("13.0", "");
     OK(cuseam_timeline_create(device, &timeline));

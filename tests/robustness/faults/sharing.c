@@ -17,7 +17,7 @@ static cuseam_status export_and_import(void) {
     CUSEAM_TRY(sweep_upload_pattern(memory, SIZE, 1, CUSEAM_DEFAULT_STREAM));
     STEP(cuseam_memory_export(device, memory, &exported));
     const cuseam_status status = import(&exported, &imported);
-    HOLDS(cuseam_os_handle_close(&exported.handle));
+    EXPECT(cuseam_os_handle_close(&exported.handle));
     CUSEAM_TRY(status);
     STEP(cuseam_free(device, memory));
     CUSEAM_TRY(sweep_check_pattern(imported, SIZE, 1, CUSEAM_DEFAULT_STREAM));
@@ -51,7 +51,7 @@ static cuseam_status external_objects(void) {
     OpaqueCUsurfObject surface;
     OpaqueCUtexObject texture;
     cuseam_semaphore_value point = {.value = 1};
-    HOLDS(seam_handle_is_open(memory_handle) && seam_handle_is_open(semaphore_handle));
+    EXPECT(seam_handle_is_open(memory_handle) && seam_handle_is_open(semaphore_handle));
 
     STEP(cuseam_external_memory_import(device, &memory_desc, &memory));
     STEP(cuseam_semaphore_import(device, &semaphore_desc, &point.semaphore));
@@ -73,7 +73,8 @@ static cuseam_status external_objects(void) {
 }
 SWEEP(external_objects, .needs_gpu = true, .prepare = make_handles)
 
-static cuseam_status follow_wait(cuseam_timeline *next, OpaqueCUevent event, OpaqueCUstream streams[2]) {
+static cuseam_status signal_on_second_stream(cuseam_timeline *next, OpaqueCUevent event,
+                                             OpaqueCUstream streams[2]) {
     STEP(cuseam_event_record(device, event, streams[0]));
     STEP(cuseam_event_wait_async(device, event, streams[1]));
     STEP(cuseam_timeline_signal_async(device, next, 5, streams[1]));
@@ -89,9 +90,9 @@ static cuseam_status timelines(void) {
     STEP(cuseam_timeline_create(device, &first));
     STEP(cuseam_timeline_create(device, &next));
     STEP(cuseam_timeline_wait_async(device, first, 1, streams[0]));
-    const cuseam_status followed = follow_wait(next, event, streams);
-    if (followed != CUSEAM_ERROR_DEVICE_LOST) STEP(cuseam_timeline_signal(device, first, 1));
-    CUSEAM_TRY(followed);
+    const cuseam_status signalled = signal_on_second_stream(next, event, streams);
+    if (signalled != CUSEAM_ERROR_DEVICE_LOST) STEP(cuseam_timeline_signal(device, first, 1));
+    CUSEAM_TRY(signalled);
     STEP(cuseam_timeline_wait(device, next, 5, LONG_WAIT));
     STEP(cuseam_stream_sync(device, streams[1]));
     STEP(cuseam_timeline_destroy(device, first));
@@ -114,7 +115,7 @@ static cuseam_status channels(void) {
     CUSEAM_TRY(sweep_upload_pattern(sent.memory, SIZE, 3, CUSEAM_DEFAULT_STREAM));
     STEP(cuseam_channel_send(device, near_end, &sent, LONG_WAIT));
     STEP(cuseam_channel_receive(device, far_end, LONG_WAIT, &received));
-    HOLDS(received.memory_size == SIZE && memcmp(received.tag, "tag", 4) == 0);
+    EXPECT(received.memory_size == SIZE && memcmp(received.tag, "tag", 4) == 0);
     STEP(cuseam_timeline_signal(device, sent.timeline, 1));
     STEP(cuseam_timeline_wait(device, received.timeline, 1, LONG_WAIT));
     CUSEAM_TRY(sweep_check_pattern(received.memory, SIZE, 3, CUSEAM_DEFAULT_STREAM));

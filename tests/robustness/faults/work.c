@@ -17,12 +17,12 @@ static cuseam_status opening(void) {
     STEP(cuseam_instance_plugin_info(instance, 0, &plugin));
     STEP(cuseam_instance_device_count(instance, &count));
     STEP(cuseam_instance_device_info(instance, 0, &info));
-    HOLDS(count == 2 && plugin.status == CUSEAM_OK && strcmp(info.selector, "cuda:0") == 0);
+    EXPECT(count == 2 && plugin.status == CUSEAM_OK && strcmp(info.selector, "cuda:0") == 0);
     STEP(cuseam_alloc(device, SIZE, &memory));
     CUSEAM_TRY(sweep_upload_pattern(memory, SIZE, 1, CUSEAM_DEFAULT_STREAM));
     return sweep_check_pattern(memory, SIZE, 1, CUSEAM_DEFAULT_STREAM);
 }
-SWEEP(opening, .opens = true)
+SWEEP(opening, .opens_device = true)
 
 static cuseam_status make_each_memory(OpaqueCUdeviceptr memory[5], OpaqueCUstream *stream) {
     static _Alignas(SIZE) char own[2][SIZE];
@@ -54,7 +54,7 @@ static cuseam_status allocation(void) {
 }
 SWEEP(allocation)
 
-/* Enough handles for the registry to grow, which it can do without. */
+/* Enough handles for the registry to grow. It must keep working if growing fails. */
 static cuseam_status many_handles(void) {
     OpaqueCUevent events[40];
     for (size_t i = 0; i < SEAM_LENGTH(events); i++) STEP(cuseam_event_create(device, NULL, &events[i]));
@@ -78,12 +78,13 @@ static cuseam_status ordering(void) {
     STEP(cuseam_event_record(device, start, first));
     STEP(cuseam_event_wait_async(device, start, second));
     STEP(cuseam_stream_call(device, test_count_call, own_calls, second));
-    /* A close that meets a made-up loss would free the function's record while the fake has it queued. */
+    /* Waits for the host function. An injected DEVICE_LOST would make the close free it while the fake driver
+     * still has it queued. */
     for (const uint64_t began = seam_now_ns(); *own_calls == 0;) seam_back_off(began);
     STEP(cuseam_event_record(device, end, second));
     STEP(cuseam_event_elapsed(device, start, end, &milliseconds));
     STEP(cuseam_event_query(device, end, &done));
-    HOLDS(done && *own_calls == 1 && milliseconds >= 0);
+    EXPECT(done && *own_calls == 1 && milliseconds >= 0);
     STEP(cuseam_stream_query(device, first, &done));
     STEP(cuseam_device_sync(device));
     STEP(cuseam_event_destroy(device, start));
@@ -217,8 +218,8 @@ static cuseam_status staged_transfers(void) {
     STEP(cuseam_upload(device, memory, sent, LARGE, CUSEAM_DEFAULT_STREAM));
     STEP(cuseam_download(device, received, memory, LARGE, CUSEAM_DEFAULT_STREAM));
     STEP(cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM));
-    HOLDS(memcmp(sent, received, LARGE) == 0);
-    HOLDS(sweep_has_struck() || test_fake()->calls("cuMemHostAlloc") > 0);
+    EXPECT(memcmp(sent, received, LARGE) == 0);
+    EXPECT(sweep_fault_has_occurred() || test_fake()->calls("cuMemHostAlloc") > 0);
     return CUSEAM_OK;
 }
 SWEEP(staged_transfers, .needs_gpu = true, .prepare = fill_sent)

@@ -1,3 +1,4 @@
+# The life of a process: forks, exits, unloading the core, a lost device, and the documented limits.
 if(WIN32)
   return()
 endif()
@@ -21,8 +22,4 @@ if(BUILD_SHARED_LIBS)
 endif()
 
 add_test(NAME life-host COMMAND test-life --jobs 2)
-if(CUSEAM_BUILD_PLUGIN_CUDA)
-  add_test(NAME life-fake COMMAND test-life --jobs 2)
-  set_tests_properties(life-fake PROPERTIES
-    ENVIRONMENT "CUSEAM_TEST_DEVICE=cuda;CUSEAM_DRIVER=$<TARGET_FILE:cuseam-fake-13.0>;CUSEAM_FAKE=defer")
-endif()
+cuseam_add_test_on_fake(life-fake 13.0 defer test-life --jobs 2)

@@ -49,7 +49,7 @@ Test(forks, before_the_driver_starts_leave_both_sides_working) {
     expect_parent_to_work();
 }
 
-static void be_refused_and_clean_up(void) {
+static void expect_refusals_and_clean_up(void) {
     const fake_control *fake = test_fake();
     const uint64_t calls = fake ? fake->calls(NULL) : 0;
     const char *accepted = first_call_not_refused(&all, CUSEAM_ERROR_FORKED, "forked");
@@ -60,9 +60,9 @@ static void be_refused_and_clean_up(void) {
     require(!fake || fake->calls(NULL) == calls, "the driver was called");
 }
 
-Test(forks, after_it_give_the_child_a_status_and_a_clean_up_that_skips_the_driver) {
+Test(forks, after_the_driver_starts_give_the_child_a_status_and_a_clean_up_that_skips_the_driver) {
     one_of_each_create(&all, instance, test_selector());
-    test_in_forked_child(be_refused_and_clean_up);
+    test_in_forked_child(expect_refusals_and_clean_up);
     expect_parent_to_work();
 }
 
@@ -80,7 +80,7 @@ static void open_again(void) {
     }
 }
 
-Test(forks, after_it_let_the_child_open_the_host_but_no_gpu_in_any_instance) {
+Test(forks, after_the_driver_starts_let_the_child_open_the_host_but_no_gpu_in_any_instance) {
     OK(cuseam_device_open(instance, test_selector(), &device));
     test_in_forked_child(open_again);
 }
@@ -92,7 +92,7 @@ static atomic_bool stopping;
 static atomic_int failed_threads;
 
 /* Spends most of its time changing the device's lists. */
-static cuseam_status churn(void) {
+static cuseam_status allocate_and_free(void) {
     OpaqueCUdeviceptr memory[64];
     for (int i = 0; i < 64; i++) CUSEAM_TRY(cuseam_alloc(shared.device, 1, &memory[i]));
     for (int i = 0; i < 64; i++) CUSEAM_TRY(cuseam_free(shared.device, memory[i]));
@@ -103,7 +103,7 @@ static void stay_busy(void *number) {
     const uint64_t seed = *(uint64_t *)number;
     cuseam_status status = CUSEAM_OK;
     for (uint64_t rounds = 0; !stopping && status == CUSEAM_OK;) {
-        status = seed % 2 ? workload_run(&shared, seed, 0, &rounds) : churn();
+        status = seed % 2 ? workload_run(&shared, seed, 0, &rounds) : allocate_and_free();
     }
     if (status == CUSEAM_OK) return;
     (void)fprintf(stderr, "in the parent: %s\n", cuseam_last_error());

@@ -4,9 +4,9 @@
 #include <cuseam/plugin.h>
 #include <sys/resource.h>
 
-TestSuite(limits, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
+TestSuite(limit, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-Test(limits, of_timelines_refuses_one_more_until_one_is_destroyed) {
+Test(limit, of_timelines_refuses_one_more_until_one_is_destroyed) {
     struct rlimit descriptors;
     cuseam_timeline *last = NULL, *extra;
     cr_assert(getrlimit(RLIMIT_NOFILE, &descriptors) == 0);
@@ -19,7 +19,7 @@ Test(limits, of_timelines_refuses_one_more_until_one_is_destroyed) {
     OK(cuseam_timeline_create(device, &extra));
 }
 
-Test(limits, of_staging_threads_is_64) {
+Test(limit, of_staging_threads_is_64) {
     cuseam_instance_options options = {.struct_size = sizeof options, .staging_threads = 65};
     cuseam_instance *second;
     FAILS(CUSEAM_ERROR_LIMIT, "limit is 64", cuseam_instance_create(&options, &second));
@@ -28,7 +28,7 @@ Test(limits, of_staging_threads_is_64) {
     OK(cuseam_instance_destroy(second));
 }
 
-Test(limits, of_a_struct_is_4096_bytes) {
+Test(limit, of_a_struct_is_4096_bytes) {
     static uint32_t options[1025] = {4096};
     OpaqueCUstream stream;
     OK(cuseam_stream_create(device, (const cuseam_stream_options *)options, &stream));
@@ -37,7 +37,7 @@ Test(limits, of_a_struct_is_4096_bytes) {
           cuseam_stream_create(device, (const cuseam_stream_options *)options, &stream));
 }
 
-Test(limits, of_an_allocation_and_of_a_numa_node_come_before_the_driver) {
+Test(limit, of_an_allocation_or_a_numa_node_is_checked_before_the_driver_is_called) {
     OpaqueCUdeviceptr memory;
     FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "", cuseam_alloc(device, UINT64_C(1) << 62, &memory));
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "overflow", cuseam_alloc(device, (UINT64_C(1) << 62) + 1, &memory));
@@ -46,7 +46,7 @@ Test(limits, of_an_allocation_and_of_a_numa_node_come_before_the_driver) {
 }
 
 /* Each array is far shorter than its count, so a call that read it first would crash. */
-Test(limits, of_code_sources_and_arguments_come_before_any_byte_is_read) {
+Test(limit, of_code_sources_or_arguments_is_checked_before_any_byte_is_read) {
     const OpaqueCUfunction affine = test_function(test_load_kernels(), "test_affine");
     const cuseam_launch_config shape = cuseam_grid_1d(1, 1);
     const char *const one[] = {"A"};
@@ -66,7 +66,7 @@ Test(limits, of_code_sources_and_arguments_come_before_any_byte_is_read) {
                         CUSEAM_PLUGIN_MAX_PARAMETERS + 1));
 }
 
-Test(limits, of_external_memory_is_2_to_the_57) {
+Test(limit, of_external_memory_is_2_to_the_57) {
     const cuseam_external_memory_desc desc = {.struct_size = sizeof desc,
                                               .allocation_size = (UINT64_C(1) << 57) + 1};
     OpaqueCUexternalMemory memory;
@@ -75,7 +75,7 @@ Test(limits, of_external_memory_is_2_to_the_57) {
           cuseam_external_memory_import(device, &desc, &memory));
 }
 
-Test(limits, of_a_message_cuts_it_at_8191_bytes) {
+Test(limit, of_a_message_cuts_it_at_8191_bytes) {
     static char message[10000];
     memset(message, 'x', sizeof message - 1);
     (void)cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, message);

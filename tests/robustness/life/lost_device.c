@@ -1,4 +1,4 @@
-/* A kernel's illegal access, as each part meets it. */
+/* What each kind of call does after a kernel's illegal access has ruined the context. */
 #include "base/os/thread.h"
 #include "concurrency.h"
 #include "one_of_each.h"
@@ -30,7 +30,7 @@ static void destroy_instance(void) {
 TestSuite(lost_device, .init = create_handles, .fini = destroy_instance, .timeout = TEST_TIMEOUT);
 
 /* Returns once the context is ruined, which cuseam has yet to learn. */
-static void ruin_unnoticed(void) {
+static void cause_unnoticed_illegal_access(void) {
     test_require(CUSEAM_FEATURE_KERNELS);
     int (*const synchronize)(void) = (int (*)(void))test_driver_function("cuCtxSynchronize", 2000);
     OK(cuseam_context_push(device));
@@ -42,7 +42,7 @@ static void ruin_unnoticed(void) {
 #define LOST(call) FAILS(CUSEAM_ERROR_DEVICE_LOST, "illegal", call)
 
 Test(lost_device, every_part_gives_the_first_cause_and_every_destroy_succeeds) {
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     const char *accepted = first_call_not_refused(&all, CUSEAM_ERROR_DEVICE_LOST, "illegal");
     cr_assert(!accepted, "%s: %s", accepted, cuseam_last_error());
     one_of_each_destroy(&all);
@@ -51,47 +51,47 @@ Test(lost_device, every_part_gives_the_first_cause_and_every_destroy_succeeds) {
     test_check_fake();
 }
 
-Test(lost_device, unnoticed_still_closes) {
-    ruin_unnoticed();
+Test(lost_device, closes_before_any_call_has_noticed_the_loss) {
+    cause_unnoticed_illegal_access();
     OK(cuseam_device_close(device));
     test_check_fake();
 }
 
-Test(lost_device, unnoticed_still_destroys_each_handle) {
-    ruin_unnoticed();
+Test(lost_device, destroys_each_handle_before_any_call_has_noticed_the_loss) {
+    cause_unnoticed_illegal_access();
     one_of_each_destroy(&all);
 }
 
 Test(lost_device, is_noticed_by_a_staged_upload_or_its_sync) {
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     const cuseam_status status = cuseam_upload(device, all.memory, pageable_bytes, STAGED_SIZE, all.stream);
     LOST(status == CUSEAM_OK ? cuseam_stream_sync(device, all.stream) : status);
 }
 
 Test(lost_device, is_noticed_by_a_staged_download) {
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     LOST(cuseam_download(device, pageable_bytes, all.memory, STAGED_SIZE, all.stream));
 }
 
 Test(lost_device, is_noticed_by_an_allocation_and_is_not_out_of_memory) {
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     LOST(cuseam_alloc(device, UINT64_C(1) << 30, &all.memory));
 }
 
 Test(lost_device, is_noticed_by_a_module_load_and_is_not_bad_code) {
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     LOST(cuseam_module_load(device, test_kernels_ptx, strlen(test_kernels_ptx), &all.module));
 }
 
 Test(lost_device, ends_a_host_wait_for_a_signal_that_will_never_come) {
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     LOST(cuseam_timeline_wait(device, all.timeline, 2, CUSEAM_FOREVER));
 }
 
 Test(lost_device, is_lost_to_a_second_device_on_the_same_gpu_too) {
     cuseam_device *second;
     OK(cuseam_device_open(instance, test_selector(), &second));
-    ruin_unnoticed();
+    cause_unnoticed_illegal_access();
     LOST(cuseam_device_sync(second));
     OK(cuseam_device_close(second));
 }

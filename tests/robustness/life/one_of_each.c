@@ -20,7 +20,7 @@ static void make_memory(one_of_each *all) {
     MUST(cuseam_copy_batch(own, ranges, 2, all->stream));
 }
 
-static void make_shared(one_of_each *all) {
+static void make_sharing_handles(one_of_each *all) {
     cuseam_device *own = all->device;
     snprintf(all->address, sizeof all->address, "/tmp/cuseam-life-%d", (int)getpid());
     MUST(cuseam_timeline_create(own, &all->timeline));
@@ -62,7 +62,7 @@ void one_of_each_create(one_of_each *all, cuseam_instance *owner, const char *se
     MUST(cuseam_stream_create(all->device, NULL, &all->stream));
     MUST(cuseam_event_create(all->device, NULL, &all->event));
     make_memory(all);
-    make_shared(all);
+    make_sharing_handles(all);
     MUST(cuseam_device_feature(all->device, CUSEAM_FEATURE_KERNELS, &kernels));
     if (kernels != CUSEAM_SUPPORT_ABSENT) make_code(all);
     MUST(cuseam_stream_call(all->device, test_empty_call, NULL, all->stream));

@@ -1,4 +1,4 @@
-/* One of everything that a device can own, all used once. What the device lacks stays null. */
+/* One handle of each kind that a device can own, each used once. What the device lacks stays null. */
 #ifndef TEST_ONE_OF_EACH_H
 #define TEST_ONE_OF_EACH_H
 
@@ -24,9 +24,9 @@ typedef struct one_of_each {
 /* STAGED_SIZE bytes of pageable memory. */
 extern unsigned char pageable_bytes[];
 
-/* Both abort on a failure. */
+/* Opens a device and makes the handles. This function and the next abort on a failure. */
 void one_of_each_create(one_of_each *all, cuseam_instance *instance, const char *selector);
-/* One by one, leaving the device open. */
+/* Destroys the handles one by one, leaving the device open. */
 void one_of_each_destroy(const one_of_each *all);
 
 /* Makes a call of each part, and returns the first that does not give `status` and a message with `text`, or

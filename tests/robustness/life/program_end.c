@@ -1,4 +1,4 @@
-/* The end of a program, and of the core's time in one. */
+/* Programs that exit with handles still open, and one that unloads the core. */
 #include "support.h"
 
 #include <spawn.h>
@@ -52,7 +52,7 @@ Test(program_ends, by_destroying_each_handle_after_the_driver_has_shut_down) {
     end_program("destroy-each");
 }
 
-Test(program_ends, of_the_core_by_dlclose_leave_nothing_and_it_loads_again) {
+Test(unloading, the_core_leaks_nothing_and_it_loads_again, .timeout = TEST_TIMEOUT) {
     const char *core = test_build_path("lib/libcuseam.so");
     if (access(core, F_OK) != 0) cr_skip_test("the core is linked statically");
     expect_silent_success("bin/life-reload", core, test_selector());

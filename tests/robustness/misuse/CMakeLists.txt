@@ -1,3 +1,4 @@
+# Calls every public function with each of its arguments wrong in turn.
 if(NOT CUSEAM_BUILD_PLUGIN_CUDA)
   return()
 endif()

@@ -15,18 +15,18 @@ static void use_fakes(void) {
 TestSuite(misuse, .init = use_fakes, .timeout = TEST_TIMEOUT);
 
 static void misuse_what_cannot_fail(void) {
-    misuse_note("cuseam_version");
+    misuse_mark_covered("cuseam_version");
     cr_expect_eq(cuseam_version(), CUSEAM_VERSION);
-    misuse_note("cuseam_status_name");
+    misuse_mark_covered("cuseam_status_name");
     cr_expect(strstr(cuseam_status_name(-1), "unknown") && strstr(cuseam_status_name(INT32_MAX), "unknown"));
-    misuse_note("cuseam_set_last_error");
-    misuse_note("cuseam_last_error");
+    misuse_mark_covered("cuseam_set_last_error");
+    misuse_mark_covered("cuseam_last_error");
     FAILS(CUSEAM_ERROR_FOREIGN, "CUSEAM_ERROR_FOREIGN", cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, NULL));
     FAILS(CUSEAM_ERROR_FOREIGN, "100%s%n", cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, "100%s%n"));
-    misuse_note("cuseam_instance_destroy");
+    misuse_mark_covered("cuseam_instance_destroy");
     OK(cuseam_instance_destroy(NULL));
 
-    misuse_note("cuseam_native_status");
+    misuse_mark_covered("cuseam_native_status");
     handles_create();
     FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "null", cuseam_native_status(NULL, 2, "call"));
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "closed", cuseam_native_status(destroyed.device, 2, "call"));
@@ -40,7 +40,7 @@ static cuseam_status create_and_destroy(const cuseam_instance_options *options, 
 }
 
 static void misuse_instances_and_devices(void) {
-    misuse_note("cuseam_instance_create");
+    misuse_mark_covered("cuseam_instance_create");
     MISUSE(create_and_destroy, OPTIONS(cuseam_instance_options), OUT(cuseam_instance *));
     MISUSE(cuseam_instance_plugin_count, INSTANCE, OUT(size_t));
     MISUSE(cuseam_instance_plugin_info, INSTANCE, INDEX, INFO(cuseam_plugin_info));
@@ -64,7 +64,7 @@ static void misuse_interop(void) {
            OPTIONAL_OUT(OpaqueCUcontext));
     MISUSE(cuseam_native_driver_function, DEVICE, POINTER("cuMemGetInfo"), 3020, OUT(cuseam_native_function));
     MISUSE(cuseam_native_compiler_function, DEVICE, POINTER("nvrtcVersion"), 0, OUT(cuseam_native_function));
-    misuse_note("cuseam_context_push");
+    misuse_mark_covered("cuseam_context_push");
     MISUSE(push_and_pop, DEVICE);
     MISUSE_AFTER(cuseam_context_push(live.device), cuseam_context_pop, DEVICE);
 }
@@ -83,7 +83,7 @@ static void misuse_memory(void) {
     MISUSE(cuseam_memory_granularity, DEVICE, ENUM(CUSEAM_LOCATION_HOST), OUT(uint64_t));
     MISUSE(cuseam_memory_export, DEVICE, HANDLE(exportable), INFO(cuseam_exported_memory));
     MISUSE_AFTER(cuseam_memory_export(live.device, live.exportable, &exported), cuseam_memory_import, DEVICE,
-                 GIVEN(exported), OUT(OpaqueCUdeviceptr));
+                 INPUT_STRUCT(exported), OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_memory_advise, DEVICE, RANGE(managed), RANGE_SIZE, ENUM(CUSEAM_ADVICE_SET_READ_MOSTLY),
            ENUM(CUSEAM_LOCATION_DEVICE));
     MISUSE(cuseam_memory_prefetch, DEVICE, RANGE(managed), RANGE_SIZE, ENUM(CUSEAM_LOCATION_DEVICE), STREAM);
@@ -117,7 +117,7 @@ static void misuse_streams_and_events(void) {
     MISUSE(cuseam_stream_query, DEVICE, STREAM, OUT(bool));
     MISUSE(cuseam_stream_call, DEVICE, POINTER(host) ? test_empty_call : NULL, NULL, STREAM);
     MISUSE(cuseam_event_create, DEVICE, OPTIONS(cuseam_event_options), OUT(OpaqueCUevent));
-    MISUSE(cuseam_event_borrow, DEVICE, SOME_HANDLE(NO_HANDLE, event));
+    MISUSE(cuseam_event_borrow, DEVICE, SOME_HANDLE(NULL_HANDLE, event));
     MISUSE(cuseam_event_destroy, DEVICE, HANDLE_OR_NULL(event));
     MISUSE(cuseam_event_record, DEVICE, HANDLE(event), STREAM);
     MISUSE(cuseam_event_wait_async, DEVICE, HANDLE(event), STREAM);
@@ -127,7 +127,8 @@ static void misuse_streams_and_events(void) {
 }
 
 static void misuse_graphs(void) {
-    MISUSE(cuseam_capture_begin, DEVICE, SOME_HANDLE(NULLED | DESTROYED | FOREIGN | OTHER_KIND, stream));
+    MISUSE(cuseam_capture_begin, DEVICE,
+           SOME_HANDLE(NULL_POINTER | DESTROYED | FOREIGN | OTHER_KIND, stream));
     MISUSE_AFTER(cuseam_capture_begin(live.device, live.stream), cuseam_capture_end, DEVICE, STREAM,
                  OUT(OpaqueCUgraphExec));
     MISUSE(cuseam_graph_launch, DEVICE, HANDLE(graph), STREAM);
@@ -135,7 +136,8 @@ static void misuse_graphs(void) {
 }
 
 static void misuse_the_compiler(void) {
-    MISUSE(cuseam_compile, INSTANCE, GIVEN(valid_source), OPTIONS(cuseam_target), OUT(cuseam_binary *));
+    MISUSE(cuseam_compile, INSTANCE, INPUT_STRUCT(valid_source), OPTIONS(cuseam_target),
+           OUT(cuseam_binary *));
     MISUSE(
         cuseam_compile, INSTANCE,
         &((cuseam_source){.struct_size = sizeof(cuseam_source),
@@ -167,7 +169,7 @@ static cuseam_status borrow_the_kernel(cuseam_device **borrower) {
 static void misuse_modules_and_launches(void) {
     const cuseam_launch_config config = cuseam_grid_1d(1, 1);
     cuseam_device *borrower = NULL;
-    MISUSE(cuseam_module_compile, DEVICE, GIVEN(valid_source), OUT(OpaqueCUmodule));
+    MISUSE(cuseam_module_compile, DEVICE, INPUT_STRUCT(valid_source), OUT(OpaqueCUmodule));
     MISUSE(cuseam_module_load_binary, DEVICE, HANDLE(binary), OUT(OpaqueCUmodule));
     MISUSE(cuseam_module_load, DEVICE, POINTER(test_kernels_ptx),
            NUMBER(ZERO | PAST_LIMIT, strlen(test_kernels_ptx)), OUT(OpaqueCUmodule));
@@ -175,11 +177,11 @@ static void misuse_modules_and_launches(void) {
     MISUSE(cuseam_module_function, DEVICE, HANDLE(module), POINTER("test_count"), OUT(OpaqueCUfunction));
     MISUSE(cuseam_module_global, DEVICE, HANDLE(module), POINTER("test_total"), OUT(OpaqueCUdeviceptr),
            OPTIONAL_OUT(uint64_t));
-    MISUSE(cuseam_function_borrow, DEVICE, SOME_HANDLE(NO_HANDLE, function));
+    MISUSE(cuseam_function_borrow, DEVICE, SOME_HANDLE(NULL_HANDLE, function));
     MISUSE_AFTER(borrow_the_kernel(&borrower), cuseam_function_forget, POINTER(borrower),
                  HANDLE_OR_NULL(function));
     MISUSE(cuseam_function_occupancy, DEVICE, HANDLE(function), ENUM(0), ENUM(0), INFO(cuseam_occupancy));
-    MISUSE(cuseam_launch, DEVICE, HANDLE(function), GIVEN(config), STREAM, NULL, NULL,
+    MISUSE(cuseam_launch, DEVICE, HANDLE(function), INPUT_STRUCT(config), STREAM, NULL, NULL,
            NUMBER(ONE_PAST | LARGEST, 0));
     MISUSE_AFTER(cuseam_module_function(live.device, live.module, "test_shape", &live.function),
                  cuseam_launch, DEVICE, live.function, &config, STREAM,
@@ -188,7 +190,8 @@ static void misuse_modules_and_launches(void) {
 }
 
 static void misuse_external_objects(void) {
-    MISUSE(cuseam_external_memory_import, DEVICE, GIVEN(valid_memory_desc), OUT(OpaqueCUexternalMemory));
+    MISUSE(cuseam_external_memory_import, DEVICE, INPUT_STRUCT(valid_memory_desc),
+           OUT(OpaqueCUexternalMemory));
     MISUSE(cuseam_external_memory_import, DEVICE,
            &((cuseam_external_memory_desc){.struct_size = sizeof valid_memory_desc,
                                            .type = ENUM(0),
@@ -197,10 +200,12 @@ static void misuse_external_objects(void) {
                                            .flags = FLAGS,
                                            .reserved = FLAGS}),
            OUT(OpaqueCUexternalMemory));
-    MISUSE(cuseam_external_memory_map_buffer, DEVICE, HANDLE(external), NUMBER(ONE_PAST | VAST | LARGEST, 0),
-           NUMBER(ZERO | ONE_PAST | VAST | LARGEST, ALLOCATION_SIZE), OUT(OpaqueCUdeviceptr));
+    MISUSE(cuseam_external_memory_map_buffer, DEVICE, HANDLE(external),
+           NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, 0),
+           NUMBER(ZERO | ONE_PAST | NEAR_LARGEST | LARGEST, ALLOCATION_SIZE), OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_external_memory_destroy, DEVICE, HANDLE_OR_NULL(external));
-    MISUSE(cuseam_semaphore_import, DEVICE, GIVEN(valid_semaphore_desc), OUT(OpaqueCUexternalSemaphore));
+    MISUSE(cuseam_semaphore_import, DEVICE, INPUT_STRUCT(valid_semaphore_desc),
+           OUT(OpaqueCUexternalSemaphore));
     MISUSE(cuseam_semaphore_destroy, DEVICE, HANDLE_OR_NULL(semaphore));
     MISUSE(cuseam_semaphore_wait_async, DEVICE, POINTER(&((cuseam_semaphore_value){HANDLE(semaphore), 0})),
            NUMBER(PAST_LIMIT, 1), STREAM);
@@ -209,8 +214,9 @@ static void misuse_external_objects(void) {
 }
 
 static void misuse_images(void) {
-    MISUSE(cuseam_external_memory_map_image, DEVICE, HANDLE(external), NUMBER(ONE_PAST | VAST | LARGEST, 0),
-           GIVEN(valid_image_desc), OUT(OpaqueCUmipmappedArray));
+    MISUSE(cuseam_external_memory_map_image, DEVICE, HANDLE(external),
+           NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, 0), INPUT_STRUCT(valid_image_desc),
+           OUT(OpaqueCUmipmappedArray));
     MISUSE(cuseam_image_destroy, DEVICE, HANDLE_OR_NULL(image));
     MISUSE(cuseam_image_level, DEVICE, HANDLE(image), ENUM(0), OUT(OpaqueCUarray));
     MISUSE(cuseam_surface_create, DEVICE, HANDLE(array), OUT(OpaqueCUsurfObject));

@@ -37,7 +37,7 @@ static void make_work(handles *set) {
     OK(cuseam_capture_end(set->device, set->stream, &set->graph));
 }
 
-static void make_shared(handles *set) {
+static void make_sharing_handles(handles *set) {
     const cuseam_message message = {.struct_size = sizeof message};
     cuseam_channel *sender;
     OK(cuseam_external_memory_import(set->device, &valid_memory_desc, &set->external));
@@ -79,7 +79,7 @@ static void open_gpu(handles *set, const char *selector) {
     OK(cuseam_instance_create(&options, &set->instance));
     OK(cuseam_device_open(set->instance, selector, &set->device));
     make_work(set);
-    make_shared(set);
+    make_sharing_handles(set);
 }
 
 /* Nothing is made after the handles are destroyed, since it might get their bits. */
@@ -94,7 +94,7 @@ void handles_create(void) {
 
     destroyed = live;
     make_work(&destroyed);
-    make_shared(&destroyed);
+    make_sharing_handles(&destroyed);
     destroy_each(&destroyed);
     destroyed.device = closed;
 }

@@ -1,4 +1,4 @@
-/* One handle of every kind, three times over. */
+/* Three sets with one handle of every kind: live ones, destroyed ones and another device's. */
 #ifndef TEST_MISUSE_HANDLES_H
 #define TEST_MISUSE_HANDLES_H
 
@@ -32,7 +32,7 @@ typedef struct handles {
    of a second GPU in a second instance. */
 extern handles live, destroyed, foreign;
 
-/* Descriptions that are right. */
+/* Descriptions that the library accepts. */
 extern cuseam_source valid_source;
 extern cuseam_external_memory_desc valid_memory_desc;
 extern cuseam_semaphore_desc valid_semaphore_desc;

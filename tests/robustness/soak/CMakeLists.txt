@@ -1,3 +1,4 @@
+# A mixed workload, and the program that runs it for a long time and watches for leaks.
 if(WIN32)
   return()
 endif()
@@ -12,8 +13,4 @@ set_target_properties(test-soak PROPERTIES OUTPUT_NAME cuseam-soak)
 
 set(briefly --seconds 2 --mib 2)
 add_test(NAME soak-host COMMAND test-soak --device host ${briefly})
-if(CUSEAM_BUILD_PLUGIN_CUDA)
-  add_test(NAME soak-fake COMMAND test-soak --device cuda ${briefly})
-  set_tests_properties(soak-fake PROPERTIES
-    ENVIRONMENT "CUSEAM_DRIVER=$<TARGET_FILE:cuseam-fake-13.0>;CUSEAM_FAKE=defer")
-endif()
+cuseam_add_test_on_fake(soak-fake 13.0 defer test-soak --device cuda ${briefly})

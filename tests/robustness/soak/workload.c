@@ -6,7 +6,7 @@
 #include "concurrency.h"
 #include "work.h"
 
-enum { SMALL = 16 << 10, PAGE = 4096, NOISE_SLACK = 1 << 16, MOST_RANGES = 256 };
+enum { SMALL = 16 << 10, PAGE = 4096, PATTERN_EXTRA = 1 << 16, MOST_RANGES = 256 };
 
 struct workload_thread {
     const workload *shared;
@@ -14,7 +14,7 @@ struct workload_thread {
     uint64_t seed, random;
     OpaqueCUstream stream;
     OpaqueCUdeviceptr first, second; /* each of SMALL bytes */
-    unsigned char *landing;          /* for downloads */
+    unsigned char *downloaded;
 };
 
 const cuseam_source workload_source = {.struct_size = sizeof workload_source,
@@ -25,13 +25,13 @@ const cuseam_source workload_source = {.struct_size = sizeof workload_source,
                                            "    if (i < count) values[i] = values[i] * a + b;\n"
                                            "}\n"};
 
-static uint64_t below(workload_thread *own, uint64_t bound) {
+static uint64_t pick_below(workload_thread *own, uint64_t bound) {
     return random_below(&own->random, bound);
 }
 
 /* Bytes that differ from call to call and cost nothing to make. */
-static const unsigned char *some_noise(workload_thread *own) {
-    return own->shared->noise + below(own, NOISE_SLACK);
+static const unsigned char *random_slice(workload_thread *own) {
+    return own->shared->pattern + pick_below(own, PATTERN_EXTRA);
 }
 
 static cuseam_status expect(bool holds, const char *otherwise) {
@@ -40,15 +40,15 @@ static cuseam_status expect(bool holds, const char *otherwise) {
 
 static cuseam_status expect_bytes(workload_thread *own, OpaqueCUdeviceptr memory, const void *wanted,
                                   uint64_t size) {
-    CUSEAM_TRY(cuseam_download(own->device, own->landing, memory, size, own->stream));
+    CUSEAM_TRY(cuseam_download(own->device, own->downloaded, memory, size, own->stream));
     CUSEAM_TRY(cuseam_stream_sync(own->device, own->stream));
-    return expect(memcmp(own->landing, wanted, size) == 0, "the bytes are wrong");
+    return expect(memcmp(own->downloaded, wanted, size) == 0, "the bytes are wrong");
 }
 
 /* Writes through `in` and reads through `out`. */
 static cuseam_status pass_through(workload_thread *own, OpaqueCUdeviceptr in, OpaqueCUdeviceptr out,
                                   uint64_t size) {
-    const unsigned char *bytes = some_noise(own);
+    const unsigned char *bytes = random_slice(own);
     CUSEAM_TRY(cuseam_upload(own->device, in, bytes, size, own->stream));
     return expect_bytes(own, out, bytes, size);
 }
@@ -61,22 +61,21 @@ static cuseam_status transfer(workload_thread *own, uint64_t size) {
 }
 
 static cuseam_status small_transfers(workload_thread *own) {
-    return transfer(own, 1 + below(own, SMALL));
+    return transfer(own, 1 + pick_below(own, SMALL));
 }
 
 static cuseam_status large_transfers(workload_thread *own) {
-    return transfer(own, own->shared->largest - below(own, own->shared->largest / 2));
+    return transfer(own, own->shared->largest - pick_below(own, own->shared->largest / 2));
 }
 
-/* Frees the memory. */
-static cuseam_status share_with_host(workload_thread *own, OpaqueCUdeviceptr memory, void *host) {
-    const unsigned char *bytes = some_noise(own);
+static cuseam_status check_host_sharing_and_free(workload_thread *own, OpaqueCUdeviceptr memory, void *host) {
+    const unsigned char *bytes = random_slice(own);
     memcpy(host, bytes, SMALL);
     CUSEAM_TRY(cuseam_copy(own->device, own->first, memory, SMALL, own->stream));
     CUSEAM_TRY(cuseam_fill(own->device, memory, 0x5a, 1, SMALL, own->stream));
     CUSEAM_TRY(expect_bytes(own, own->first, bytes, SMALL));
-    memset(own->landing, 0x5a, SMALL);
-    CUSEAM_TRY(expect(memcmp(host, own->landing, SMALL) == 0, "the host does not see the fill"));
+    memset(own->downloaded, 0x5a, SMALL);
+    CUSEAM_TRY(expect(memcmp(host, own->downloaded, SMALL) == 0, "the host does not see the fill"));
     return cuseam_free(own->device, memory);
 }
 
@@ -84,7 +83,7 @@ static cuseam_status pinned_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
     void *host;
     CUSEAM_TRY(cuseam_alloc_pinned(own->device, SMALL, &memory, &host));
-    return share_with_host(own, memory, host);
+    return check_host_sharing_and_free(own, memory, host);
 }
 
 static cuseam_status managed_memory(workload_thread *own) {
@@ -103,7 +102,7 @@ static cuseam_status registered_memory(workload_thread *own) {
     void *host = aligned_alloc(PAGE, SMALL);
     if (!host) return test_thread_failed("out of memory");
     cuseam_status status = cuseam_memory_register(own->device, host, SMALL, &memory);
-    if (status == CUSEAM_OK) status = share_with_host(own, memory, host);
+    if (status == CUSEAM_OK) status = check_host_sharing_and_free(own, memory, host);
     if (status != CUSEAM_OK) (void)cuseam_free(own->device, memory);
     free(host);
     return status;
@@ -111,7 +110,7 @@ static cuseam_status registered_memory(workload_thread *own) {
 
 static cuseam_status stream_ordered_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
-    const unsigned char *bytes = some_noise(own);
+    const unsigned char *bytes = random_slice(own);
     CUSEAM_TRY(cuseam_alloc_async(own->device, SMALL, own->stream, &memory));
     CUSEAM_TRY(cuseam_upload(own->device, memory, bytes, SMALL, own->stream));
     CUSEAM_TRY(cuseam_copy(own->device, own->first, memory, SMALL, own->stream));
@@ -122,7 +121,7 @@ static cuseam_status stream_ordered_memory(workload_thread *own) {
 static cuseam_status export_and_import(workload_thread *own) {
     OpaqueCUdeviceptr memory, imported;
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
-    const unsigned char *bytes = some_noise(own);
+    const unsigned char *bytes = random_slice(own);
     CUSEAM_TRY(cuseam_alloc_exportable(own->device, SMALL, CUSEAM_LOCATION_DEVICE, &memory));
     CUSEAM_TRY(cuseam_upload(own->device, memory, bytes, SMALL, own->stream));
     CUSEAM_TRY(cuseam_memory_export(own->device, memory, &exported));
@@ -138,8 +137,8 @@ static cuseam_status export_and_import(workload_thread *own) {
 static cuseam_status batches(workload_thread *own) {
     cuseam_copy_range ranges[MOST_RANGES];
     unsigned char wanted[SMALL];
-    const uint64_t count = 1 + below(own, MOST_RANGES), size = SMALL / count;
-    const unsigned char *bytes = some_noise(own);
+    const uint64_t count = 1 + pick_below(own, MOST_RANGES), size = SMALL / count;
+    const unsigned char *bytes = random_slice(own);
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t from = i * size, to = (count - 1 - i) * size;
         ranges[i] = (cuseam_copy_range){cuseam_ptr_add(own->second, (int64_t)to),
@@ -169,8 +168,8 @@ static cuseam_status expect_launches(workload_thread *own, const unsigned char *
 }
 
 static cuseam_status try_kernel(workload_thread *own, OpaqueCUfunction affine) {
-    const unsigned char *bytes = some_noise(own);
-    const uint32_t addend = (uint32_t)below(own, UINT32_MAX);
+    const unsigned char *bytes = random_slice(own);
+    const uint32_t addend = (uint32_t)pick_below(own, UINT32_MAX);
     CUSEAM_TRY(cuseam_upload(own->device, own->first, bytes, SMALL, own->stream));
     CUSEAM_TRY(launch(own, affine, addend));
     CUSEAM_TRY(
@@ -183,8 +182,7 @@ static cuseam_status launches(workload_thread *own) {
     return try_kernel(own, own->shared->affine);
 }
 
-/* Destroys the module. */
-static cuseam_status try_module(workload_thread *own, OpaqueCUmodule module) {
+static cuseam_status check_module_and_destroy(workload_thread *own, OpaqueCUmodule module) {
     OpaqueCUfunction affine;
     CUSEAM_TRY(cuseam_module_function(own->device, module, "test_affine", &affine));
     CUSEAM_TRY(try_kernel(own, affine));
@@ -194,19 +192,19 @@ static cuseam_status try_module(workload_thread *own, OpaqueCUmodule module) {
 static cuseam_status module_loads(workload_thread *own) {
     OpaqueCUmodule module;
     CUSEAM_TRY(cuseam_module_load(own->device, test_kernels_ptx, strlen(test_kernels_ptx), &module));
-    return try_module(own, module);
+    return check_module_and_destroy(own, module);
 }
 
 static cuseam_status compiles(workload_thread *own) {
     OpaqueCUmodule module;
     CUSEAM_TRY(cuseam_module_compile(own->device, &workload_source, &module));
-    return try_module(own, module);
+    return check_module_and_destroy(own, module);
 }
 
 static cuseam_status graphs(workload_thread *own) {
     OpaqueCUgraphExec graph;
     atomic_int calls = 0;
-    const unsigned char *bytes = some_noise(own);
+    const unsigned char *bytes = random_slice(own);
     CUSEAM_TRY(cuseam_capture_begin(own->device, own->stream));
     CUSEAM_TRY(launch(own, own->shared->affine, 7));
     CUSEAM_TRY(cuseam_stream_call(own->device, test_count_call, &calls, own->stream));
@@ -230,7 +228,7 @@ static cuseam_status streams_and_events(workload_thread *own) {
     OpaqueCUstream other;
     OpaqueCUevent start, end;
     double milliseconds;
-    const unsigned char *bytes = some_noise(own);
+    const unsigned char *bytes = random_slice(own);
     CUSEAM_TRY(cuseam_stream_create(own->device, NULL, &other));
     CUSEAM_TRY(cuseam_event_create(own->device, NULL, &start));
     CUSEAM_TRY(cuseam_event_create(own->device, NULL, &end));
@@ -281,7 +279,7 @@ static cuseam_status connect_ends(workload_thread *own, cuseam_channel **near_en
 static cuseam_status channels(workload_thread *own) {
     cuseam_channel *near_end, *far_end;
     cuseam_message sent = {.struct_size = sizeof sent, .tag_size = sizeof sent.tag}, received = sent;
-    memcpy(sent.tag, some_noise(own), sizeof sent.tag);
+    memcpy(sent.tag, random_slice(own), sizeof sent.tag);
     CUSEAM_TRY(connect_ends(own, &near_end, &far_end));
     CUSEAM_TRY(cuseam_alloc_exportable(own->device, SMALL, CUSEAM_LOCATION_DEVICE, &sent.memory));
     CUSEAM_TRY(cuseam_timeline_create(own->device, &sent.timeline));
@@ -330,9 +328,9 @@ cuseam_status workload_prepare(workload *shared, cuseam_instance *instance, cons
     *shared = (workload){.instance = instance, .info.struct_size = sizeof shared->info, .largest = largest};
     CUSEAM_TRY(cuseam_device_open(instance, selector, &shared->device));
     CUSEAM_TRY(cuseam_device_get_info(shared->device, &shared->info));
-    shared->noise = malloc(largest + NOISE_SLACK);
-    if (!shared->noise) return test_thread_failed("out of memory");
-    test_pattern_fill(shared->noise, largest + NOISE_SLACK, 1);
+    shared->pattern = malloc(largest + PATTERN_EXTRA);
+    if (!shared->pattern) return test_thread_failed("out of memory");
+    test_pattern_fill(shared->pattern, largest + PATTERN_EXTRA, 1);
     if (!has_feature(shared, CUSEAM_FEATURE_KERNELS)) return CUSEAM_OK;
 
     OpaqueCUmodule module;
@@ -344,13 +342,13 @@ cuseam_status workload_prepare(workload *shared, cuseam_instance *instance, cons
 }
 
 void workload_release(workload *shared) {
-    free(shared->noise);
-    shared->noise = NULL;
+    free(shared->pattern);
+    shared->pattern = NULL;
 }
 
 /* Starts at any step, so that threads meet in every pairing. */
 static cuseam_status run_round(workload_thread *own) {
-    const uint64_t first = below(own, WORKLOAD_STEP_COUNT);
+    const uint64_t first = pick_below(own, WORKLOAD_STEP_COUNT);
     for (uint64_t i = 0; i < WORKLOAD_STEP_COUNT; i++) {
         const workload_step *step = &workload_steps[(first + i) % WORKLOAD_STEP_COUNT];
         const cuseam_status status = workload_can_run(own->shared, step) ? step->run(own) : CUSEAM_OK;
@@ -377,9 +375,9 @@ static cuseam_status run_rounds(workload_thread *own, uint64_t deadline_ns, uint
 
 cuseam_status workload_run(const workload *shared, uint64_t seed, uint64_t deadline_ns, uint64_t *rounds) {
     workload_thread own = {.shared = shared, .device = shared->device, .seed = seed, .random = seed};
-    own.landing = malloc(shared->largest);
+    own.downloaded = malloc(shared->largest);
     const cuseam_status status =
-        own.landing ? run_rounds(&own, deadline_ns, rounds) : test_thread_failed("out of memory");
-    free(own.landing);
+        own.downloaded ? run_rounds(&own, deadline_ns, rounds) : test_thread_failed("out of memory");
+    free(own.downloaded);
     return status;
 }

@@ -9,8 +9,8 @@ typedef struct workload {
     cuseam_instance *instance;
     cuseam_device *device;
     cuseam_device_info info;
-    uint64_t largest; /* transfer */
-    unsigned char *noise;
+    uint64_t largest; /* the size of the largest transfer */
+    unsigned char *pattern;
     OpaqueCUfunction affine; /* test_affine (support/work.h), if the device has kernels */
     bool compiles;
 } workload;

@@ -9,14 +9,14 @@ static _Atomic(cuseam_device *) target;
 static OpaqueCUdeviceptr memory;
 static OpaqueCUstream stream;
 static cuseam_timeline *timeline;
-static atomic_int calls, wrong_answers;
+static atomic_int calls, wrong_statuses;
 
 static void expect_status(cuseam_status wanted, cuseam_status got) {
-    wrong_answers += got != wanted;
+    wrong_statuses += got != wanted;
 }
 
-/* Those that would wait for the callback itself, or take a lock that its caller might hold. */
-static void try_everything(void) {
+/* These calls would wait for the callback itself, or take a lock that its caller might hold. */
+static void expect_calls_to_be_refused(void) {
     const cuseam_status refused = CUSEAM_ERROR_INVALID_STATE;
     cuseam_device *own = target, *opened;
     OpaqueCUdeviceptr more;
@@ -42,7 +42,7 @@ static void log_and_call(cuseam_log_level level, const char *message, void *user
     (void)level;
     (void)message;
     (void)user;
-    try_everything();
+    expect_calls_to_be_refused();
 }
 
 static void open_with_log(cuseam_log_function log) {
@@ -67,7 +67,7 @@ static cuseam_status open_another(int number) {
 Test(callbacks, of_the_log_are_refused_on_many_threads_and_harm_nothing) {
     open_with_log(log_and_call);
     test_run_threads(16, open_another);
-    cr_assert(calls >= 17 && wrong_answers == 0, "%d wrong answers in %d calls", wrong_answers, calls);
+    cr_assert(calls >= 17 && wrong_statuses == 0, "%d wrong statuses in %d calls", wrong_statuses, calls);
     test_write_word(memory, 5, stream);
     cr_assert_eq(test_read_word(memory, stream), 5);
     target = NULL;
@@ -95,14 +95,14 @@ static void log_on_another_thread(cuseam_log_level level, const char *message, v
 Test(callbacks, of_the_log_may_wait_for_a_thread_that_uses_the_device) {
     open_with_log(log_on_another_thread);
     OK(open_another(0));
-    cr_assert(calls == 1 && wrong_answers == 0);
+    cr_assert(calls == 1 && wrong_statuses == 0);
 }
 
 static void call_from_stream(cuseam_status status, void *user) {
     uint64_t value;
     (void)user;
     expect_status(CUSEAM_OK, status);
-    try_everything();
+    expect_calls_to_be_refused();
     expect_status(CUSEAM_OK, cuseam_timeline_value(device, timeline, &value));
 }
 
@@ -127,19 +127,19 @@ Test(callbacks, of_streams_are_refused_while_other_threads_wait_for_them) {
     open_with_log(NULL);
     test_run_threads(16, queue_calls_and_free);
     OK(cuseam_device_sync(device));
-    cr_assert(calls == 160 && wrong_answers == 0, "%d wrong answers in %d calls", wrong_answers, calls);
+    cr_assert(calls == 160 && wrong_statuses == 0, "%d wrong statuses in %d calls", wrong_statuses, calls);
 }
 
 static void call_late(cuseam_status status, void *user) {
     seam_sleep_ns(CUSEAM_MILLISECONDS(50));
     (void)status;
     (void)user;
-    try_everything();
+    expect_calls_to_be_refused();
 }
 
 Test(callbacks, of_streams_are_refused_while_the_close_waits_for_them) {
     open_with_log(NULL);
     OK(cuseam_stream_call(device, call_late, NULL, stream));
     OK(cuseam_device_close(device));
-    cr_assert(calls == 1 && wrong_answers == 0);
+    cr_assert(calls == 1 && wrong_statuses == 0);
 }

@@ -1,4 +1,4 @@
-/* Many threads at once. These tests say most under ThreadSanitizer. */
+/* Many threads at once. These tests find most under ThreadSanitizer. */
 #include "concurrency.h"
 #include "robustness/soak/workload.h"
 #include "work.h"
@@ -252,7 +252,7 @@ Test(racing, users_of_the_same_handles_lose_no_work) {
     for (uint32_t i = 0; i < THREADS; i++) cr_assert_eq(last_turns[i], (LAPS - 1) * THREADS + i);
 }
 
-static cuseam_status fail_in_own_words(int number) {
+static cuseam_status fail_and_check_own_message(int number) {
     char own[32];
     OpaqueCUdeviceptr memory = cuseam_ptr_from_address(0xabc00 + (uint64_t)number);
     snprintf(own, sizeof own, "0x%x ", 0xabc00 + number);
@@ -265,5 +265,5 @@ static cuseam_status fail_in_own_words(int number) {
 
 Test(racing, failures_each_keep_their_own_message) {
     OK(cuseam_device_open(instance, test_selector(), &device));
-    test_run_threads(THREADS, fail_in_own_words);
+    test_run_threads(THREADS, fail_and_check_own_message);
 }

@@ -6,11 +6,11 @@
 
 enum { DEFAULT_SECONDS = 120 };
 
-static portable_test *tests;
-static const portable_test *running;
+static runner_test *tests;
+static const runner_test *running;
 static _Atomic bool has_failed;
 
-void portable_register(portable_test *test) {
+void runner_register(runner_test *test) {
     test->next = tests;
     tests = test;
 }
@@ -21,7 +21,7 @@ static void finish_line(const char *format, va_list arguments) {
     fflush(stderr);
 }
 
-void portable_report(const char *file, int line, const char *condition, const char *format, ...) {
+void runner_report(const char *file, int line, const char *condition, const char *format, ...) {
     va_list arguments;
     has_failed = true;
     fprintf(stderr, "%s:%d: %s is false. ", file, line, condition);
@@ -30,50 +30,50 @@ void portable_report(const char *file, int line, const char *condition, const ch
     va_end(arguments);
 }
 
-void portable_stop(void) {
+void runner_stop(void) {
     _Exit(EXIT_FAILURE);
 }
 
-void portable_skip(const char *format, ...) {
+void runner_skip(const char *format, ...) {
     va_list arguments;
     fprintf(stderr, "skipped %s: ", running->name);
     va_start(arguments, format);
     finish_line(format, arguments);
     va_end(arguments);
-    _Exit(has_failed ? EXIT_FAILURE : PORTABLE_SKIPPED);
+    _Exit(has_failed ? EXIT_FAILURE : RUNNER_SKIPPED);
 }
 
-static portable_test suite_of(const portable_test *test) {
-    for (const portable_test *each = tests; each; each = each->next)
+static runner_test suite_of(const runner_test *test) {
+    for (const runner_test *each = tests; each; each = each->next)
         if (!each->body && strcmp(each->suite, test->suite) == 0) return *each;
-    return (portable_test){0};
+    return (runner_test){0};
 }
 
-void portable_run_here(const portable_test *test) {
-    const portable_test suite = suite_of(test);
+void runner_run_in_this_process(const runner_test *test) {
+    const runner_test suite = suite_of(test);
     void (*const steps[])(void) = {suite.init, test->init, test->body, test->fini, suite.fini};
     running = test;
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (steps[i]) steps[i]();
-    exit(has_failed ? EXIT_FAILURE : PORTABLE_PASSED);
+    exit(has_failed ? EXIT_FAILURE : RUNNER_PASSED);
 }
 
 int main(int argc, char **argv) {
     const bool here = argc == 3 && strcmp(argv[1], "--here") == 0;
     const char *wanted = argc > 1 ? argv[argc - 1] : "";
     int passed = 0, skipped = 0, failed = 0;
-    for (const portable_test *test = tests; test; test = test->next) {
+    for (const runner_test *test = tests; test; test = test->next) {
         if (!test->body) continue;
-        if (here && strcmp(test->name, wanted) == 0) portable_run_here(test);
+        if (here && strcmp(test->name, wanted) == 0) runner_run_in_this_process(test);
         if (here || test->disabled || strncmp(test->name, wanted, strlen(wanted)) != 0) continue;
         const double seconds = test->timeout > 0 ? test->timeout : suite_of(test).timeout;
-        const int code = portable_run_apart(test, seconds > 0 ? (unsigned)seconds : DEFAULT_SECONDS);
-        passed += code == PORTABLE_PASSED;
-        skipped += code == PORTABLE_SKIPPED;
-        if (code == PORTABLE_PASSED || code == PORTABLE_SKIPPED) continue;
+        const int code = runner_run_in_new_process(test, seconds > 0 ? (unsigned)seconds : DEFAULT_SECONDS);
+        passed += code == RUNNER_PASSED;
+        skipped += code == RUNNER_SKIPPED;
+        if (code == RUNNER_PASSED || code == RUNNER_SKIPPED) continue;
         failed++;
         fprintf(stderr, "FAILED %s: %s %#x\n", test->name,
-                code == PORTABLE_TIMED_OUT ? "out of time, code" : "code", (unsigned)code);
+                code == RUNNER_TIMED_OUT ? "out of time, code" : "code", (unsigned)code);
         fflush(stderr);
     }
     printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);

@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 /* No exec: qemu-user cannot start another program of the emulated machine. */
-int portable_run_apart(const portable_test *test, unsigned seconds) {
+int runner_run_in_new_process(const runner_test *test, unsigned seconds) {
     int status;
     const pid_t child = fork();
     if (child == 0) {
         alarm(seconds);
-        portable_run_here(test);
+        runner_run_in_this_process(test);
     }
     if (child < 0 || waitpid(child, &status, 0) != child) return EXIT_FAILURE;
     if (WIFEXITED(status)) return WEXITSTATUS(status);
-    return WTERMSIG(status) == SIGALRM ? PORTABLE_TIMED_OUT : 128 + WTERMSIG(status);
+    return WTERMSIG(status) == SIGALRM ? RUNNER_TIMED_OUT : 128 + WTERMSIG(status);
 }

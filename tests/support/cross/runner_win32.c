@@ -16,7 +16,7 @@ int unsetenv(const char *name) {
     return setenv(name, "", true);
 }
 
-int portable_run_apart(const portable_test *test, unsigned seconds) {
+int runner_run_in_new_process(const runner_test *test, unsigned seconds) {
     wchar_t path[4096], line[512];
     STARTUPINFOW startup = {.cb = sizeof startup};
     PROCESS_INFORMATION child;
@@ -28,8 +28,8 @@ int portable_run_apart(const portable_test *test, unsigned seconds) {
         return EXIT_FAILURE;
     if (WaitForSingleObject(child.hProcess, 1000 * seconds) == WAIT_OBJECT_0)
         GetExitCodeProcess(child.hProcess, &code);
-    else if (TerminateProcess(child.hProcess, PORTABLE_TIMED_OUT))
-        code = PORTABLE_TIMED_OUT;
+    else if (TerminateProcess(child.hProcess, RUNNER_TIMED_OUT))
+        code = RUNNER_TIMED_OUT;
     CloseHandle(child.hThread);
     CloseHandle(child.hProcess);
     return (int)code;

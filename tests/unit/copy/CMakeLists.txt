@@ -3,10 +3,9 @@ if(NOT CUSEAM_BUILD_PLUGIN_CUDA OR WIN32)
 endif()
 
 cuseam_add_suite(copy-paths paths.c)
-add_dependencies(test-copy-paths cuseam-cuda cuseam-fakes)
 add_test(NAME copy-paths COMMAND test-copy-paths)
 
-# The fake driver runs the kernel's twin, so without a GPU only this reads the PTX itself.
+# The fake driver runs a C version of the batch kernel, so without a GPU only this reads the PTX itself.
 find_program(CUSEAM_PTXAS ptxas HINTS "${CUSEAM_CUDA_INCLUDE_DIR}/../bin")
 if(CUSEAM_PTXAS)
   add_test(NAME copy-kernel-assembles COMMAND "${CUSEAM_PTXAS}" --warning-as-error --warn-on-spills -arch=sm_75

@@ -1,4 +1,4 @@
-/* Which driver calls a batch or a transfer becomes, and what serves when they fail. */
+/* Which driver calls a batch or a transfer becomes, and the fallback when they fail. */
 #include "bytes.h"
 #include "concurrency.h"
 #include "posix.h"
@@ -78,8 +78,8 @@ static calls calls_so_far(void) {
                    fake->calls("cuMemcpyBatchAsync@13000"), fake->calls("cuMemcpyAsync")};
 }
 
-static void assert_batch_takes(calls wanted, OpaqueCUdeviceptr src, size_t count, size_t size,
-                               OpaqueCUstream where) {
+static void assert_batch_makes_calls(calls wanted, OpaqueCUdeviceptr src, size_t count, size_t size,
+                                     OpaqueCUstream where) {
     const calls before = calls_so_far();
     queue_batch(src, count, size, where);
     const calls after = calls_so_far();
@@ -92,61 +92,62 @@ static void assert_batch_takes(calls wanted, OpaqueCUdeviceptr src, size_t count
 
 Test(paths, a_13_0_driver_gets_long_pinned_copies_in_its_own_signature) {
     open_default("13.0");
-    assert_batch_takes((calls){.batches_13_0 = 1}, pinned, 4, MIB, stream);
+    assert_batch_makes_calls((calls){.batches_13_0 = 1}, pinned, 4, MIB, stream);
 }
 
 Test(paths, a_12_8_driver_gets_the_signature_with_the_failed_index) {
     open_default("12.8");
-    assert_batch_takes((calls){.batches_12_8 = 1}, pinned, 4, MIB, stream);
+    assert_batch_makes_calls((calls){.batches_12_8 = 1}, pinned, 4, MIB, stream);
 }
 
 Test(paths, a_cap_of_12_8_picks_that_signature_on_a_newer_driver) {
     use_driver("13.0");
     open_with((cuseam_instance_options){.max_driver_version = 12080});
-    assert_batch_takes((calls){.batches_12_8 = 1}, pinned, 4, MIB, stream);
+    assert_batch_makes_calls((calls){.batches_12_8 = 1}, pinned, 4, MIB, stream);
 }
 
 Test(paths, a_12_0_driver_gets_single_copies_and_the_kernel) {
     open_default("12.0");
-    assert_batch_takes((calls){.copies = 4}, pinned, 4, MIB, stream);
-    assert_batch_takes((calls){.launches = 1}, on_device, 4096, 100, stream);
+    assert_batch_makes_calls((calls){.copies = 4}, pinned, 4, MIB, stream);
+    assert_batch_makes_calls((calls){.launches = 1}, on_device, 4096, 100, stream);
 }
 
 Test(paths, the_default_stream_gets_single_copies) {
     open_default("13.0");
-    assert_batch_takes((calls){.copies = 4}, pinned, 4, MIB, CUSEAM_DEFAULT_STREAM);
+    assert_batch_makes_calls((calls){.copies = 4}, pinned, 4, MIB, CUSEAM_DEFAULT_STREAM);
 }
 
 Test(paths, small_copies_take_one_launch_and_few_pin_nothing) {
     open_default("13.0");
     const uint64_t before = fake->live("memory");
-    assert_batch_takes((calls){.launches = 1}, pinned, 100, 100, stream);
+    assert_batch_makes_calls((calls){.launches = 1}, pinned, 100, 100, stream);
     cr_assert_eq(fake->live("memory"), before);
-    for (int i = 0; i < 3; i++) assert_batch_takes((calls){.launches = 1}, on_device, 4096, 100, stream);
+    for (int i = 0; i < 3; i++)
+        assert_batch_makes_calls((calls){.launches = 1}, on_device, 4096, 100, stream);
     cr_assert_eq(fake->live("memory"), before + 1);
 }
 
-Test(paths, the_driver_serves_with_a_warning_if_the_kernel_does_not_load) {
+Test(paths, the_driver_copies_after_a_warning_if_the_kernel_does_not_load) {
     use_driver("13.0");
     fake->fail("cuModuleLoadDataEx", 1, RESULT_INVALID_PTX, false);
     open_with((cuseam_instance_options){0});
     cr_assert(strstr(warning, "kernel did not load"), "%s", warning);
-    assert_batch_takes((calls){.batches_13_0 = 2}, on_device, 1000, 100, stream);
+    assert_batch_makes_calls((calls){.batches_13_0 = 2}, on_device, 1000, 100, stream);
 }
 
-Test(paths, parameters_serve_if_no_list_can_be_pinned) {
+Test(paths, ranges_go_as_launch_parameters_if_no_list_can_be_pinned) {
     open_default("13.0");
     fake->fail("cuMemHostAlloc", 1, RESULT_OUT_OF_MEMORY, true);
-    assert_batch_takes((calls){.launches = 6}, on_device, 1000, 100, stream);
+    assert_batch_makes_calls((calls){.launches = 6}, on_device, 1000, 100, stream);
 }
 
-Test(paths, batches_behind_a_blocked_stream_pin_a_bounded_amount) {
+Test(paths, batches_on_a_blocked_stream_pin_a_bounded_amount) {
     open_default("13.0");
-    cuseam_timeline *gate = test_block_stream_on_timeline(stream);
+    cuseam_timeline *blocker = test_block_stream_on_timeline(stream);
     const uint64_t before = fake->live("memory");
     for (int i = 0; i < 80; i++) queue_batch(on_device, 200, 100, stream);
     cr_assert_eq(fake->live("memory"), before + 32);
-    OK(cuseam_timeline_signal(device, gate, 1));
+    OK(cuseam_timeline_signal(device, blocker, 1));
     assert_memory_holds(dst, bytes, 200 * 100, stream);
 }
 
@@ -190,7 +191,7 @@ Test(paths, staging_can_be_turned_off) {
     assert_round_trip_adds(SIZE, 0, 0);
 }
 
-Test(paths, the_driver_serves_while_nothing_can_be_pinned) {
+Test(paths, the_driver_transfers_while_nothing_can_be_pinned) {
     use_driver("13.0");
     open_with((cuseam_instance_options){.staging_threads = 2});
     fake->fail("cuMemHostAlloc", 1, RESULT_OUT_OF_MEMORY, true);
@@ -224,12 +225,12 @@ Test(paths, a_transfer_that_fails_midway_says_so_and_the_next_one_works) {
     for (size_t i = 0; i < 2 * sizeof names / sizeof *names; i++) {
         const bool is_upload = i % 2 == 0;
         if (i == 1 || i == 2) continue;
-        unsigned char *brief = random_bytes(SIZE, i);
+        unsigned char *freed_at_once = random_bytes(SIZE, i);
         fake->fail(names[i / 2], 3 + i, RESULT_UNKNOWN, false);
         FAILS(CUSEAM_ERROR_DRIVER, names[i / 2],
-              is_upload ? cuseam_upload(device, dst, brief, SIZE, stream)
-                        : cuseam_download(device, brief, dst, SIZE, stream));
-        free(brief);
+              is_upload ? cuseam_upload(device, dst, freed_at_once, SIZE, stream)
+                        : cuseam_download(device, freed_at_once, dst, SIZE, stream));
+        free(freed_at_once);
         round_trip(SIZE);
     }
 }

@@ -67,7 +67,7 @@ Test(imports, a_failure_closes_no_descriptor_of_another_thread) {
     cr_assert_eq(test_open_handles(), before);
 }
 
-Test(imports, running_out_of_descriptors_is_reported_and_passes) {
+Test(imports, running_out_of_descriptors_is_reported_and_a_later_import_works) {
     OpaqueCUexternalMemory memory;
     test_limit_descriptors(0);
     const cuseam_status status = cuseam_external_memory_import(device, &desc, &memory);

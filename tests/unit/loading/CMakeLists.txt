@@ -1,3 +1,4 @@
+# Finding and loading plugins and drivers, and choosing a device.
 cuseam_add_suite(plugins plugin_files.c)
 add_test(NAME plugins COMMAND test-plugins)
 set_tests_properties(plugins PROPERTIES LABELS quick)

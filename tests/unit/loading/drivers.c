@@ -106,7 +106,7 @@ static void skip_beside_a_real_driver(void) {
             cr_skip_test("this machine has a %s, which the search would find", names[i]);
 }
 
-Test(drivers, are_found_by_their_versioned_name_even_behind_the_stub) {
+Test(drivers, are_found_by_their_versioned_name_even_if_the_stub_comes_first) {
     check_search("lib/fake/cuda-stub", "lib/fake/cuda-12.4", "CUSEAM_OK", "cuda-12.4/libcuda.so.1]");
 }
 

@@ -14,12 +14,12 @@ static cuseam_status refuse(const cuseam_instance_options *options, cuseam_backe
 }
 
 CUSEAM_PLUGIN_EXPORT const cuseam_plugin_table *cuseam_plugin_entry(void) {
-    static cuseam_plugin_table spoiled;
+    static cuseam_plugin_table flawed;
     const char *flaw = getenv("MARKED_PLUGIN_FLAW");
     if (!flaw) return toy_entry();
-    spoiled = *toy_entry();
-    if (strcmp(flaw, "slot") == 0) spoiled.device_open = NULL;
-    if (strcmp(flaw, "backend") == 0) spoiled.backend_create = refuse;
-    if (strncmp(flaw, "name=", 5) == 0) spoiled.name = flaw + 5;
-    return strcmp(flaw, "table") == 0 ? NULL : &spoiled;
+    flawed = *toy_entry();
+    if (strcmp(flaw, "slot") == 0) flawed.device_open = NULL;
+    if (strcmp(flaw, "backend") == 0) flawed.backend_create = refuse;
+    if (strncmp(flaw, "name=", 5) == 0) flawed.name = flaw + 5;
+    return strcmp(flaw, "table") == 0 ? NULL : &flawed;
 }

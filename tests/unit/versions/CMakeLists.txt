@@ -1,3 +1,4 @@
+# Each driver version, each missing driver function, and unusual GPUs, all on the fake driver.
 if(NOT CUSEAM_BUILD_PLUGIN_CUDA)
   return()
 endif()

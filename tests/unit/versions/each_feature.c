@@ -14,7 +14,7 @@ void check_features(uint64_t emulated, uint64_t absent) {
 }
 
 /* Takes the status of a feature's first call, and says whether to go on. */
-static bool has(cuseam_feature feature, cuseam_status status) {
+static bool succeeded_unless_absent(cuseam_feature feature, cuseam_status status) {
     const bool is_absent = test_support(feature) == CUSEAM_SUPPORT_ABSENT;
     cr_assert_eq(status, is_absent ? CUSEAM_ERROR_UNSUPPORTED : CUSEAM_OK, "feature %u with \"%s\": %s",
                  feature, getenv(FAKE_SETTINGS_VARIABLE),
@@ -30,7 +30,7 @@ static void check_word(OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
 static void use_export(cuseam_feature feature, cuseam_location location, OpaqueCUstream stream) {
     OpaqueCUdeviceptr memory, imported;
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
-    if (!has(feature, cuseam_alloc_exportable(device, 4, location, &memory))) return;
+    if (!succeeded_unless_absent(feature, cuseam_alloc_exportable(device, 4, location, &memory))) return;
     check_word(memory, stream);
     OK(cuseam_memory_export(device, memory, &exported));
     if (memcmp(&exported.device_uuid, &(cuseam_uuid){{0}}, sizeof(cuseam_uuid)) == 0) {
@@ -45,9 +45,11 @@ static void use_export(cuseam_feature feature, cuseam_location location, OpaqueC
 static void use_memory(OpaqueCUstream stream) {
     static uint32_t own_word;
     OpaqueCUdeviceptr memory;
-    if (has(CUSEAM_FEATURE_REGISTERED_MEMORY, cuseam_memory_register(device, &own_word, 4, &memory)))
+    if (succeeded_unless_absent(CUSEAM_FEATURE_REGISTERED_MEMORY,
+                                cuseam_memory_register(device, &own_word, 4, &memory)))
         check_word(memory, stream);
-    if (has(CUSEAM_FEATURE_MANAGED_MEMORY, cuseam_alloc_managed(device, 4, &memory, NULL))) {
+    if (succeeded_unless_absent(CUSEAM_FEATURE_MANAGED_MEMORY,
+                                cuseam_alloc_managed(device, 4, &memory, NULL))) {
         OK(cuseam_memory_advise(device, memory, 4, CUSEAM_ADVICE_SET_ACCESSED_BY, CUSEAM_LOCATION_DEVICE));
         OK(cuseam_memory_prefetch(device, memory, 4, CUSEAM_LOCATION_DEVICE, stream));
         check_word(memory, stream);
@@ -94,13 +96,15 @@ static void use_kernels(OpaqueCUstream stream) {
 
     const cuseam_launch_config together = {sizeof together, CUSEAM_LAUNCH_COOPERATIVE, .grid = {2},
                                            .block = {1}};
-    if (has(CUSEAM_FEATURE_COOPERATIVE_LAUNCH, CUSEAM_LAUNCH(device, shape, together, stream, out)))
+    if (succeeded_unless_absent(CUSEAM_FEATURE_COOPERATIVE_LAUNCH,
+                                CUSEAM_LAUNCH(device, shape, together, stream, out)))
         cr_assert_eq(test_read_word(out, stream), 2);
     const cuseam_launch_config clustered = {sizeof clustered, .grid = {4}, .block = {1}, .cluster = {2}};
-    if (has(CUSEAM_FEATURE_CLUSTER_LAUNCH, CUSEAM_LAUNCH(device, shape, clustered, stream, out)))
+    if (succeeded_unless_absent(CUSEAM_FEATURE_CLUSTER_LAUNCH,
+                                CUSEAM_LAUNCH(device, shape, clustered, stream, out)))
         cr_assert_eq(test_read_word(out, stream), 4);
 
-    if (!has(CUSEAM_FEATURE_GRAPHS, cuseam_capture_begin(device, stream))) return;
+    if (!succeeded_unless_absent(CUSEAM_FEATURE_GRAPHS, cuseam_capture_begin(device, stream))) return;
     OpaqueCUgraphExec graph;
     OK(test_launch_affine(affine, out, 1, 0, 6, stream));
     OK(cuseam_capture_end(device, stream, &graph));
@@ -110,12 +114,13 @@ static void use_kernels(OpaqueCUstream stream) {
 
 static void use_waits(OpaqueCUstream stream) {
     atomic_int calls = 0;
-    if (has(CUSEAM_FEATURE_HOST_FUNCTIONS, cuseam_stream_call(device, test_count_call, &calls, stream))) {
+    if (succeeded_unless_absent(CUSEAM_FEATURE_HOST_FUNCTIONS,
+                                cuseam_stream_call(device, test_count_call, &calls, stream))) {
         OK(cuseam_stream_sync(device, stream));
         cr_assert_eq(calls, 1);
     }
     cuseam_timeline *timeline;
-    if (!has(CUSEAM_FEATURE_TIMELINES, cuseam_timeline_create(device, &timeline))) return;
+    if (!succeeded_unless_absent(CUSEAM_FEATURE_TIMELINES, cuseam_timeline_create(device, &timeline))) return;
     OK(cuseam_timeline_wait_async(device, timeline, 1, stream));
     OK(cuseam_timeline_signal_async(device, timeline, 2, stream));
     OK(cuseam_timeline_signal(device, timeline, 1));

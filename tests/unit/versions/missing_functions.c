@@ -62,7 +62,7 @@ Test(missing, functions_in_every_signature_leave_hints_skipped_and_batches_singl
     use_each_feature();
 }
 
-Test(missing, functions_behind_no_feature_refuse_only_their_own_calls) {
+Test(missing, functions_that_belong_to_no_feature_refuse_only_their_own_calls) {
     test_open_fake("13.0", "hide=OccupancyMaxActiveBlocksPerMultiprocessor hide=FuncSetAttribute");
     const OpaqueCUfunction shape = test_function(test_load_kernels(), "test_shape");
     const OpaqueCUdeviceptr out = test_alloc(64);

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 /* The warm-up fills the caches of malloc. */
-enum { WARM_UP = 10, CYCLES = 30, GPU_CYCLES = 12, SIZE = 2 << 20, HEAP_SLACK_A_CYCLE = 256 };
+enum { WARM_UP = 10, CYCLES = 30, GPU_CYCLES = 12, SIZE = 2 << 20, ALLOWED_HEAP_GROWTH_PER_CYCLE = 256 };
 
 static void *core;
 
@@ -68,6 +68,7 @@ int main(int argc, char **argv) {
     fork_and_wait();
     REQUIRE(usage_descriptors() <= descriptors);
     REQUIRE(usage_threads(threads) <= threads);
-    REQUIRE(is_real || USAGE_IS_SANITIZED || usage_heap() - heap <= (int64_t)cycles * HEAP_SLACK_A_CYCLE);
+    REQUIRE(is_real || USAGE_IS_SANITIZED ||
+            usage_heap() - heap <= (int64_t)cycles * ALLOWED_HEAP_GROWTH_PER_CYCLE);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* The part of Criterion that the conformance suite uses, for targets that have no Criterion. As there, each
    test runs in a process of its own. */
-#ifndef PORTABLE_CRITERION_H
-#define PORTABLE_CRITERION_H
+#ifndef TEST_CRITERION_H
+#define TEST_CRITERION_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -9,42 +9,41 @@
 #include <string.h>
 
 /* A test, or with no `body` the defaults of a suite. */
-typedef struct portable_test {
+typedef struct runner_test {
     const char *suite, *name;
     void (*body)(void);
     void (*init)(void), (*fini)(void);
     double timeout;
     bool disabled; /* it runs only when it is asked for by name */
-    struct portable_test *next;
-} portable_test;
+    struct runner_test *next;
+} runner_test;
 
-void portable_register(portable_test *test);
+void runner_register(runner_test *test);
 /* An empty `format` prints no remark. */
-void portable_report(const char *file, int line, const char *condition, const char *format, ...);
-_Noreturn void portable_stop(void);
-_Noreturn void portable_skip(const char *format, ...);
+void runner_report(const char *file, int line, const char *condition, const char *format, ...);
+_Noreturn void runner_stop(void);
+_Noreturn void runner_skip(const char *format, ...);
 
-#define PORTABLE_ENTRY(id, ...)                                                                              \
-    static portable_test id##_entry = {__VA_ARGS__};                                                         \
+#define RUNNER_ENTRY(id, ...)                                                                                \
+    static runner_test id##_entry = {__VA_ARGS__};                                                           \
     __attribute__((constructor)) static void id##_register(void) {                                           \
-        portable_register(&id##_entry);                                                                      \
+        runner_register(&id##_entry);                                                                        \
     }
 
 #define TestSuite(Suite, ...)                                                                                \
-    PORTABLE_ENTRY(suite_##Suite, .suite = #Suite, __VA_ARGS__) extern int portable_takes_a_semicolon
+    RUNNER_ENTRY(suite_##Suite, .suite = #Suite, __VA_ARGS__) extern int runner_takes_a_semicolon
 
 #define Test(Suite, Name, ...)                                                                               \
     static void Suite##_##Name##_body(void);                                                                 \
-    PORTABLE_ENTRY(Suite##_##Name, .suite = #Suite, .name = #Suite "/" #Name, .body = Suite##_##Name##_body, \
-                   __VA_ARGS__)                                                                              \
+    RUNNER_ENTRY(Suite##_##Name, .suite = #Suite, .name = #Suite "/" #Name, .body = Suite##_##Name##_body,   \
+                 __VA_ARGS__)                                                                                \
     static void Suite##_##Name##_body(void)
 
 #define cr_assert(condition, ...)                                                                            \
-    ((condition) ? (void)0                                                                                   \
-                 : (portable_report(__FILE__, __LINE__, #condition, "" __VA_ARGS__), portable_stop()))
+    ((condition) ? (void)0 : (runner_report(__FILE__, __LINE__, #condition, "" __VA_ARGS__), runner_stop()))
 #define cr_expect(condition, ...)                                                                            \
-    ((condition) ? (void)0 : portable_report(__FILE__, __LINE__, #condition, "" __VA_ARGS__))
-#define cr_skip_test(...) portable_skip(__VA_ARGS__)
+    ((condition) ? (void)0 : runner_report(__FILE__, __LINE__, #condition, "" __VA_ARGS__))
+#define cr_skip_test(...) runner_skip(__VA_ARGS__)
 
 #define cr_assert_eq(a, b, ...) cr_assert((a) == (b), __VA_ARGS__)
 #define cr_assert_neq(a, b, ...) cr_assert((a) != (b), __VA_ARGS__)
