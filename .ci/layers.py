@@ -13,7 +13,7 @@ from pathlib import Path
 # Each part's folders, lowest first. A folder includes only itself and those before it. Its subfolders
 # belong to it, and the files at a part's root stand last.
 ROWS = {
-    "core": "base loader registry device stream memory work compile sharing host instance cli",
+    "core": "base registry loader device stream memory work compile sharing host instance cli",
     "plugin-cuda": "vendor driver device memory module work copy sharing compile",
     "tests": "fakes support conformance unit robustness integration abi bench",
 }

@@ -1,3 +1,4 @@
+#include "base/os/process.h"
 #include "base/os/thread.h"
 #include "compile/compile.h"
 #include "copy/copy.h"
@@ -45,7 +46,8 @@ static void fill_table(cuseam_plugin_table *table) {
                                    .last_error = seam_message,
                                    .backend_create = backend_create,
                                    .backend_destroy = backend_destroy,
-                                   .driver_start = driver_start};
+                                   .driver_start = driver_start,
+                                   .set_thread_cpus = seam_process_cpus_add};
     compile_slots(table);
     copy_slots(table);
     device_slots(table);

@@ -30,7 +30,7 @@ static void serve(void *argument) {
 }
 
 static cuseam_status start(host_device *host, host_stream *stream) {
-    CUSEAM_TRY(seam_thread_start(&stream->thread, serve, stream));
+    CUSEAM_TRY(seam_thread_start_named(&stream->thread, "cuseam-stream", serve, stream));
     stream->started = true;
     stream->next = host->started;
     host->started = stream;

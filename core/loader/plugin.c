@@ -85,6 +85,9 @@ cuseam_status seam_plugin_load(cuseam_instance *instance, seam_plugin *plugin) {
                                   is_passing_shortage(status) ? status : CUSEAM_ERROR_NO_PLUGIN);
 
     status = read_table(instance, plugin, library);
+    const seam_cpus cpus = seam_process_cpus();
+    if (status == CUSEAM_OK && plugin->table.set_thread_cpus)
+        plugin->table.set_thread_cpus(cpus.words, SEAM_LENGTH(cpus.words));
     if (status == CUSEAM_OK)
         status =
             seam_plugin_result(plugin, plugin->table.backend_create(&instance->options, &plugin->backend));

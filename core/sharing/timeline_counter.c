@@ -40,7 +40,8 @@ static cuseam_status admit(cuseam_device *device, seam_timelines **timelines) {
 
     cuseam_status status = CUSEAM_OK;
     seam_mutex_lock(&all->mutex);
-    if (!all->watching) status = seam_thread_start(&all->watcher, seam_timelines_watch, all);
+    if (!all->watching)
+        status = seam_thread_start_named(&all->watcher, "cuseam-timeline", seam_timelines_watch, all);
     all->watching = status == CUSEAM_OK;
     if (all->handle_count == CUSEAM_MAX_TIMELINE_COUNT)
         status = SEAM_FAIL(CUSEAM_ERROR_LIMIT,

@@ -7,6 +7,9 @@
  * - Structs that begin with `struct_size` only grow at the end. Set it to `sizeof` the struct and zero
  *   the fields that you do not use: zero is the default, and a null options pointer means all defaults.
  *   An input struct from a newer header is accepted while the fields this library lacks are zero.
+ * - A release whose name ends in `_async` never waits. The handle is invalid from the call on, work that is
+ *   already on `stream` may still use the thing, and cuseam releases it once `stream` gets here. It is not
+ *   allowed on a stream that is being captured. After a failure the handle is still valid.
  * - Text is UTF-8. Sizes are in bytes. What a pointer argument points to is not used after the call
  *   returns, unless the comment says so.
  */
@@ -18,7 +21,7 @@
 #include <stdint.h>
 
 #define CUSEAM_VERSION_MAJOR 1 /**< Stays 1: no release breaks a program. */
-#define CUSEAM_VERSION_MINOR 0 /**< Rises when the API grows. */
+#define CUSEAM_VERSION_MINOR 1 /**< Rises when the API grows. */
 #define CUSEAM_VERSION_PATCH 0 /**< Rises with fixes. */
 /** The version of these headers as one number: 1.2.3 is 10203. */
 #define CUSEAM_VERSION (CUSEAM_VERSION_MAJOR * 10000 + CUSEAM_VERSION_MINOR * 100 + CUSEAM_VERSION_PATCH)

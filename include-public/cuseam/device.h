@@ -97,14 +97,14 @@ CUSEAM_API cuseam_status cuseam_instance_device_info(cuseam_instance *instance, 
  * "GPU-" or "MIG-" prefix), or "any": a GPU if one opens, else the host. No other gives the host in place
  * of a GPU, and "host" touches no plugin or driver. Each call gives a device with its own handles.
  * To learn why "any" gave the host, ask for "cuda".
- * Opening a GPU loads a kernel, for which the driver waits for all work that this process has queued there.
- */
+ * Opening a GPU loads a kernel, and so waits for the work that this process has queued there. */
 CUSEAM_API cuseam_status cuseam_device_open(cuseam_instance *instance, const char *selector,
                                             cuseam_device **device);
 
 /** Ends waits on the device's timelines, waits for its other work and releases all that it owns. If part
- * of that fails, the rest still runs and the first failure is returned. It succeeds on a lost device and
- * in a forked child. Null does nothing. */
+ * of that fails, the rest still runs and the first failure is returned. While another device on the same GPU
+ * has an unmet wait, it waits only for this device's own streams and leaves the releases pending. It succeeds
+ * on a lost device and in a forked child. Null does nothing. */
 CUSEAM_API cuseam_status cuseam_device_close(cuseam_device *device);
 
 /** Describes an open device. */
@@ -140,6 +140,10 @@ CUSEAM_API cuseam_status cuseam_device_attribute(cuseam_device *device, cuseam_a
 
 /** Waits for all work in the device's context, other libraries' too. Not allowed during a capture. */
 CUSEAM_API cuseam_status cuseam_device_sync(cuseam_device *device);
+
+/** Waits for the releases that are pending on this GPU and finishes them, and gives the memory that cuseam
+ * keeps for reuse back to the driver. Releases that an open capture has put off stay pending. */
+CUSEAM_API cuseam_status cuseam_device_trim(cuseam_device *device);
 
 CUSEAM_END_C_
 #endif

@@ -53,6 +53,11 @@ CUSEAM_API cuseam_status cuseam_external_memory_map_buffer(cuseam_device *device
 /** Waits for the device's queued work, and destroys the memory's mappings and then the memory. */
 CUSEAM_API cuseam_status cuseam_external_memory_destroy(cuseam_device *device, OpaqueCUexternalMemory memory);
 
+/** Destroys the mappings and the memory once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_external_memory_destroy_async(cuseam_device *device,
+                                                              OpaqueCUexternalMemory memory,
+                                                              OpaqueCUstream stream);
+
 /** What an OS handle to a semaphore stands for. */
 typedef uint32_t cuseam_semaphore_type;
 /** Values of #cuseam_semaphore_type. There is no default. */
@@ -76,6 +81,11 @@ CUSEAM_API cuseam_status cuseam_semaphore_import(cuseam_device *device, const cu
 
 /** Waits for the device's queued work and destroys the semaphore. */
 CUSEAM_API cuseam_status cuseam_semaphore_destroy(cuseam_device *device, OpaqueCUexternalSemaphore semaphore);
+
+/** Destroys the semaphore once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_semaphore_destroy_async(cuseam_device *device,
+                                                        OpaqueCUexternalSemaphore semaphore,
+                                                        OpaqueCUstream stream);
 
 /** A semaphore with the value to wait for or to signal. */
 typedef struct cuseam_semaphore_value {

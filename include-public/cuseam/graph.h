@@ -26,5 +26,9 @@ CUSEAM_API cuseam_status cuseam_graph_launch(cuseam_device *device, OpaqueCUgrap
 /** Waits for the device's queued work and destroys the graph. */
 CUSEAM_API cuseam_status cuseam_graph_destroy(cuseam_device *device, OpaqueCUgraphExec graph);
 
+/** Destroys the graph once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_graph_destroy_async(cuseam_device *device, OpaqueCUgraphExec graph,
+                                                    OpaqueCUstream stream);
+
 CUSEAM_END_C_
 #endif

@@ -50,6 +50,10 @@ CUSEAM_API cuseam_status cuseam_external_memory_map_image(cuseam_device *device,
 /** Waits for the device's queued work and unmaps the image, with its arrays, surfaces and textures. */
 CUSEAM_API cuseam_status cuseam_image_destroy(cuseam_device *device, OpaqueCUmipmappedArray image);
 
+/** Destroys the image and all that was made of it once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_image_destroy_async(cuseam_device *device, OpaqueCUmipmappedArray image,
+                                                    OpaqueCUstream stream);
+
 /** Gives one mip level, which lives as long as the image. */
 CUSEAM_API cuseam_status cuseam_image_level(cuseam_device *device, OpaqueCUmipmappedArray image,
                                             uint32_t level, OpaqueCUarray *array);
@@ -60,6 +64,10 @@ CUSEAM_API cuseam_status cuseam_surface_create(cuseam_device *device, OpaqueCUar
 
 /** Waits for the device's queued work and destroys the surface. */
 CUSEAM_API cuseam_status cuseam_surface_destroy(cuseam_device *device, OpaqueCUsurfObject surface);
+
+/** Destroys the surface once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_surface_destroy_async(cuseam_device *device, OpaqueCUsurfObject surface,
+                                                      OpaqueCUstream stream);
 
 /** What a texture gives outside the image. */
 typedef uint32_t cuseam_address_mode;
@@ -94,6 +102,10 @@ CUSEAM_API cuseam_status cuseam_texture_create(cuseam_device *device, OpaqueCUmi
 
 /** Waits for the device's queued work and destroys the texture. */
 CUSEAM_API cuseam_status cuseam_texture_destroy(cuseam_device *device, OpaqueCUtexObject texture);
+
+/** Destroys the texture once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_texture_destroy_async(cuseam_device *device, OpaqueCUtexObject texture,
+                                                      OpaqueCUstream stream);
 
 /** A box of pixels in an array, and how its rows lie in linear memory. Null means the whole array,
  * tightly packed. */

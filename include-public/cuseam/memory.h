@@ -62,7 +62,8 @@ CUSEAM_API cuseam_status cuseam_memory_register(cuseam_device *device, void *hos
  * capture on the same GPU the release is put off, except that of registered memory. */
 CUSEAM_API cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory);
 
-/** Releases memory from cuseam_alloc_async() once `stream` gets here. Not allowed under capture. */
+/** Releases memory once `stream` gets here, without waiting. It takes every kind but registered memory and
+ * globals. An allocation that finds no room waits for memory that was given back so. */
 CUSEAM_API cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory,
                                            OpaqueCUstream stream);
 

@@ -1,8 +1,8 @@
 /** @file
  * Modules, and the kernels and globals in them.
  *
- * The driver may wait for the device's queued work when it loads code. Load modules and look up their
- * kernels before you make a stream wait for something that this thread has yet to signal.
+ * Loading code waits for the GPU's queued work, and so does looking up a kernel that needs more stack than
+ * the context has. Do both before you make a stream wait for something that this thread has yet to signal.
  */
 #ifndef CUSEAM_MODULE_H
 #define CUSEAM_MODULE_H
@@ -30,6 +30,10 @@ CUSEAM_API cuseam_status cuseam_module_load(cuseam_device *device, const void *c
 
 /** Waits for the device's queued work and unloads the module, with its kernels and globals. */
 CUSEAM_API cuseam_status cuseam_module_destroy(cuseam_device *device, OpaqueCUmodule module);
+
+/** Unloads the module once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_module_destroy_async(cuseam_device *device, OpaqueCUmodule module,
+                                                     OpaqueCUstream stream);
 
 /** Finds a kernel by its symbol or by a name expression of the source, and loads it fully, so that its
  * first launch cannot block. `CUSEAM_ERROR_NOT_FOUND` lists the kernels that exist. */

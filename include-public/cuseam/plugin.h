@@ -93,6 +93,8 @@ typedef struct cuseam_plugin_function {
     uint32_t shared_size;       /**< Dynamic shared memory that it may have now. */
     uint32_t max_shared_size;   /**< The same after cuseam_plugin_table::function_allow_shared. */
     uint32_t reserved;          /**< Zero. */
+    /** Since 1.1. The stack of a thread in bytes, if the context has less than the kernel needs; else 0. */
+    uint64_t stack_size;
 } cuseam_plugin_function;
 
 /** The most parameters of a kernel whose arguments are checked. */
@@ -109,8 +111,28 @@ typedef struct cuseam_plugin_array_copy {
     uint32_t to_array;                 /**< 1 if the array is written. */
 } cuseam_plugin_array_copy;
 
+/** Since 1.1. A checked copy of rows, at least one of at least one byte. */
+typedef struct cuseam_plugin_copy_2d {
+    uint32_t struct_size;  /**< Set by the core. */
+    uint32_t direction;    /**< A `CUSEAM_COPY_` value. A host pointer stands as an address. */
+    OpaqueCUdeviceptr dst; /**< The first row. */
+    uint64_t dst_pitch;    /**< At least `row_size`. */
+    OpaqueCUdeviceptr src; /**< The first row. */
+    uint64_t src_pitch;    /**< At least `row_size`. */
+    uint64_t row_size;     /**< Bytes. */
+    uint64_t rows;         /**< How many. */
+} cuseam_plugin_copy_2d;
+
+/** Values of cuseam_plugin_copy_2d::direction. */
+enum {
+    CUSEAM_COPY_ON_DEVICE = 0, /**< As cuseam_copy(). */
+    CUSEAM_COPY_UPLOAD = 1,    /**< As cuseam_upload(). */
+    CUSEAM_COPY_DOWNLOAD = 2   /**< As cuseam_download(). */
+};
+
 /** A plugin. A slot with no comment of its own does what the public function of its name does. Before a
- * slot that destroys memory, a module, a graph or an external object, the core has called `device_sync`. */
+ * slot that destroys memory, a module, a graph or an external object, the core has waited for the work that
+ * may use it; other work may be running. */
 typedef struct cuseam_plugin_table {
     uint32_t struct_size; /**< `sizeof` the table that the plugin was built with. */
     cuseam_vendor vendor; /**< Whose native handles its devices have. */
@@ -138,8 +160,8 @@ typedef struct cuseam_plugin_table {
 
     /** See cuseam_device_attribute(). */
     cuseam_status (*device_attribute)(cuseam_backend_device *device, cuseam_attribute key, int64_t *value);
-    /** See cuseam_device_sync(). `CUSEAM_ERROR_INVALID_STATE` says that another device's capture is in the
-     * way, and the core puts its releases off. */
+    /** See cuseam_device_sync(). `CUSEAM_ERROR_INVALID_STATE` says that a capture is in the way, and the core
+     * puts its releases off. */
     cuseam_status (*device_sync)(cuseam_backend_device *device);
 
     /** Makes memory of `kind` device, pinned, registered, managed or exportable. The sizes and `location`
@@ -150,7 +172,7 @@ typedef struct cuseam_plugin_table {
     /** As `memory_create`, for stream-ordered memory. */
     cuseam_status (*memory_create_async)(cuseam_backend_device *device, cuseam_memory_info *memory,
                                          OpaqueCUstream stream);
-    /** See cuseam_free_async(). Where the feature is emulated the core waits and calls `memory_destroy`. */
+    /** See cuseam_free_async(). It gets only stream-ordered memory, and only where that feature is native. */
     cuseam_status (*memory_destroy_async)(cuseam_backend_device *device, const cuseam_memory_info *memory,
                                           OpaqueCUstream stream);
     /** Looks up an address that the core does not know, such as another library's. */
@@ -347,6 +369,29 @@ typedef struct cuseam_plugin_table {
                                      cuseam_native_function *function);
     /** See cuseam_native_status(). `result` is not 0. */
     cuseam_status (*native_status)(cuseam_backend_device *device, int32_t result, const char *call);
+
+    /* The slots from here on came with 1.1. */
+
+    /** Gives the CPUs that the plugin's threads may run on, a bit for each, before `backend_create`. */
+    void (*set_thread_cpus)(const uint64_t *mask, size_t word_count);
+    /** Returns a number that tells the device's context from an earlier one with the same handle. */
+    uint64_t (*context_id)(cuseam_backend_device *device);
+    /** Records an event that follows all work in the context, without waiting. It may ruin captures, as
+     * `device_sync` does. After `CUSEAM_ERROR_UNSUPPORTED` the core uses that slot instead. */
+    cuseam_status (*context_record)(cuseam_backend_device *device, OpaqueCUevent event);
+    /** As `device_sync`, but leaves open captures valid. It may hold up other threads. */
+    cuseam_status (*device_sync_beside_captures)(cuseam_backend_device *device);
+    /** Says whether `memory_destroy` would wait for the device and hold up other threads. Without this slot
+     * the core takes that to be so for all but exportable and imported memory. */
+    bool (*memory_destroy_stalls)(cuseam_backend_device *device, const cuseam_memory_info *memory);
+    /** Gives back the memory that the plugin keeps for reuse and no work uses. It may hold up other threads.
+     */
+    cuseam_status (*device_trim)(cuseam_backend_device *device);
+    /** Raises the context's stack to cuseam_plugin_function::stack_size. It may wait for the device. */
+    cuseam_status (*stack_reserve)(cuseam_backend_device *device, uint64_t size);
+    /** See cuseam_copy_2d() and its kin. Without this slot the core copies row by row. */
+    cuseam_status (*copy_2d)(cuseam_backend_device *device, const cuseam_plugin_copy_2d *copy,
+                             OpaqueCUstream stream);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

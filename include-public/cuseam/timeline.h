@@ -30,8 +30,14 @@ CUSEAM_API cuseam_status cuseam_timeline_create(cuseam_device *device, cuseam_ti
  * met are released as if the peer were lost; the call then fails with `CUSEAM_ERROR_PEER_LOST`, unless a
  * sync or query has reported that already. A signal behind an unmet wait is given up once the value has
  * stood still for a second, and the call fails. Like cuseam_free() it waits for the device's queued work,
- * but not while a stream waits on another timeline. */
+ * but not while a stream on this GPU, of any device, has an unmet wait. */
 CUSEAM_API cuseam_status cuseam_timeline_destroy(cuseam_device *device, cuseam_timeline *timeline);
+
+/** Destroys a timeline once `stream` gets here, without waiting; until then a peer can still meet a wait.
+ * Waits that are unmet by then, or that nobody is left to meet, are released, and the next sync or query of
+ * the work that followed them fails with `CUSEAM_ERROR_PEER_LOST`. */
+CUSEAM_API cuseam_status cuseam_timeline_destroy_async(cuseam_device *device, cuseam_timeline *timeline,
+                                                       OpaqueCUstream stream);
 
 /** Reads the value. For a lost timeline it stores the last true one and fails. */
 CUSEAM_API cuseam_status cuseam_timeline_value(cuseam_device *device, cuseam_timeline *timeline,

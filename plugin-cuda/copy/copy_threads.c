@@ -89,7 +89,7 @@ void copy_threads_begin_transfer(copy_threads *self, uint64_t threads) {
     self->wanted = wanted;
     for (; self->started < wanted; self->started++) {
         struct copy_thread *helper = &self->each[self->started];
-        if (seam_thread_start(&helper->thread, serve, helper) != CUSEAM_OK) break;
+        if (seam_thread_start_named(&helper->thread, "cuseam-copy", serve, helper) != CUSEAM_OK) break;
     }
     seam_mutex_unlock(&self->mutex);
     /* Those that are awake already wake nobody, so wake each whose waker is among them. */

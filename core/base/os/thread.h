@@ -28,6 +28,10 @@ typedef struct seam_thread {
 
 /* The thread takes none of the program's signals. */
 cuseam_status seam_thread_start(seam_thread *thread, void (*run)(void *), void *argument);
+/* The same for the product's own threads, which have a name of up to 15 characters, and run on
+   seam_process_cpus() whatever CPUs the caller is bound to. */
+cuseam_status seam_thread_start_named(seam_thread *thread, const char *name, void (*run)(void *),
+                                      void *argument);
 void seam_thread_join(seam_thread *thread);
 void seam_thread_yield(void);
 

@@ -35,10 +35,36 @@ uint64_t seam_process_id(void) {
     return (uint64_t)getpid();
 }
 
-uint32_t seam_cpu_count(void) {
+_Static_assert(sizeof(seam_cpus) == sizeof(cpu_set_t), "the one is copied to the other");
+static _Atomic uint64_t cpus_at_load[SEAM_LENGTH((seam_cpus){0}.words)];
+
+static seam_cpus cpus_of(pid_t thread) {
+    seam_cpus cpus = {0};
     cpu_set_t allowed;
-    const long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
+    if (sched_getaffinity(thread, sizeof allowed, &allowed) == 0) memcpy(&cpus, &allowed, sizeof cpus);
+    return cpus;
+}
+
+void seam_process_cpus_add(const uint64_t *words, size_t word_count) {
+    for (size_t i = 0; i < word_count && i < SEAM_LENGTH(cpus_at_load); i++) cpus_at_load[i] |= words[i];
+}
+
+__attribute__((constructor)) static void note_cpus_at_load(void) {
+    const seam_cpus cpus = cpus_of(0);
+    seam_process_cpus_add(cpus.words, SEAM_LENGTH(cpus.words));
+}
+
+seam_cpus seam_process_cpus(void) {
+    seam_cpus cpus = cpus_of(getpid());
+    for (size_t i = 0; i < SEAM_LENGTH(cpus.words); i++) cpus.words[i] |= cpus_at_load[i];
+    return cpus;
+}
+
+uint32_t seam_cpu_count(void) {
+    const seam_cpus cpus = seam_process_cpus();
+    cpu_set_t allowed;
+    memcpy(&allowed, &cpus, sizeof allowed);
+    const long count = CPU_COUNT(&allowed) ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (uint32_t)count : 1;
 }
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
 #include <time.h>
 
 enum { NS_PER_SECOND = 1000000000 };
@@ -74,6 +75,18 @@ cuseam_status seam_thread_start(seam_thread *thread, void (*run)(void *), void *
     if (error == 0) return CUSEAM_OK;
     errno = error;
     return seam_system_failure("cannot start a thread");
+}
+
+/* A thread works without its name or its CPUs, so failures to set them are ignored. */
+cuseam_status seam_thread_start_named(seam_thread *thread, const char *name, void (*run)(void *),
+                                      void *argument) {
+    CUSEAM_TRY(seam_thread_start(thread, run, argument));
+    const seam_cpus cpus = seam_process_cpus();
+    cpu_set_t allowed;
+    memcpy(&allowed, &cpus, sizeof allowed);
+    (void)pthread_setaffinity_np(thread->id, sizeof allowed, &allowed);
+    (void)pthread_setname_np(thread->id, name);
+    return CUSEAM_OK;
 }
 
 void seam_thread_join(seam_thread *thread) {

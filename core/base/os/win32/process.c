@@ -30,6 +30,15 @@ uint64_t seam_process_id(void) {
     return GetCurrentProcessId();
 }
 
+seam_cpus seam_process_cpus(void) {
+    return (seam_cpus){0};
+}
+
+void seam_process_cpus_add(const uint64_t *words, size_t word_count) {
+    (void)words;
+    (void)word_count;
+}
+
 /* A mask covers one group of 64 CPUs, so it counts only if it restricts the process. */
 uint32_t seam_cpu_count(void) {
     DWORD_PTR allowed, present;

@@ -62,6 +62,19 @@ cuseam_status seam_thread_start(seam_thread *thread, void (*run)(void *), void *
     return thread->id ? CUSEAM_OK : seam_system_failure("cannot start a thread");
 }
 
+/* A new thread has the process's CPUs already. Names came with Windows 10 1607. */
+cuseam_status seam_thread_start_named(seam_thread *thread, const char *name, void (*run)(void *),
+                                      void *argument) {
+    typedef HRESULT(WINAPI * set_name_function)(HANDLE, const wchar_t *);
+    CUSEAM_TRY(seam_thread_start(thread, run, argument));
+    const set_name_function set_name = (set_name_function)(void (*)(void))GetProcAddress(
+        GetModuleHandleW(L"kernel32.dll"), "SetThreadDescription");
+    wchar_t *wide_name = NULL;
+    if (set_name && seam_widen(name, &wide_name) == CUSEAM_OK) (void)set_name(thread->id, wide_name);
+    free(wide_name);
+    return CUSEAM_OK;
+}
+
 void seam_thread_join(seam_thread *thread) {
     WaitForSingleObject(thread->id, INFINITE);
     CloseHandle(thread->id);
