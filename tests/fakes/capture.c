@@ -1,5 +1,4 @@
-/* Stream capture and graphs. A graph replays its work in the order of capture, which meets every
-   dependency that events made. */
+/* Stream capture, and the calls that ruin one. */
 #include "driver.h"
 
 typedef struct capture {
@@ -8,13 +7,8 @@ typedef struct capture {
     uint64_t thread;
     CUstreamCaptureMode mode;
     bool is_broken;
-    work_list work;
+    graph *graph;
 } capture;
-
-typedef struct graph {
-    object object;
-    work_list work;
-} graph;
 
 static stream *capturing;
 static uint64_t last_id, last_thread;
@@ -29,6 +23,7 @@ uint64_t capture_id(const stream *of) {
 static void add_member(stream *member, capture *joined) {
     member->capture = joined;
     member->is_unjoined = false;
+    member->last_nodes.count = 0;
     member->next_capturing = capturing;
     capturing = member;
 }
@@ -47,7 +42,7 @@ void capture_leave(stream *leaving) {
         }
     }
     if (!ends) return;
-    work_clear(&left->work);
+    if (left->graph) object_destroy(left->graph);
     free(left);
 }
 
@@ -101,18 +96,28 @@ CUresult captures_allow_use(const stream *used) {
                           "a use of the legacy stream");
 }
 
-CUresult capture_record(stream *member, work_function run, const void *data, size_t size) {
+CUresult capture_record(stream *member, const work_kind *kind, const void *data, size_t size) {
     if (member->capture->is_broken) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     member->is_unjoined = member != member->capture->origin;
-    return work_append(&member->capture->work, run, data, size) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    return graph_add(member->capture->graph, kind, data, size, &member->last_nodes);
 }
 
-CUresult capture_join(stream *waiter, uint64_t id, reference recorder) {
+static CUresult add_dependency(node_set *to, CUgraphNode node) {
+    for (size_t i = 0; i < to->count; i++)
+        if (to->nodes[i] == node) return CUDA_SUCCESS;
+    if (to->count == MAX_DEPENDENCIES)
+        return fake_violation(CUDA_ERROR_OUT_OF_MEMORY, "the fake lacks room for a node's dependencies");
+    to->nodes[to->count++] = node;
+    return CUDA_SUCCESS;
+}
+
+CUresult capture_join(stream *waiter, uint64_t id, reference recorder, const node_set *behind) {
     stream *member = object_follow(KIND_stream, recorder);
     if (!member || capture_id(member) != id) return CUDA_ERROR_INVALID_VALUE;
     if (waiter->capture && waiter->capture != member->capture)
         return capture_break(waiter, CUDA_ERROR_STREAM_CAPTURE_MERGE, "a wait for another capture");
     if (!waiter->capture) add_member(waiter, member->capture);
+    for (size_t i = 0; i < behind->count; i++) TRY(add_dependency(&waiter->last_nodes, behind->nodes[i]));
     if (waiter == member || !member->is_unjoined) return CUDA_SUCCESS;
     member->is_unjoined = false;
     waiter->is_unjoined = waiter != waiter->capture->origin;
@@ -125,26 +130,15 @@ CUresult cu_capture_begin(CUstream handle, CUstreamCaptureMode mode) {
     if (origin == context_current()->default_stream) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (origin->capture) return CUDA_ERROR_ILLEGAL_STATE;
     capture *begun = malloc(sizeof *begun);
-    if (!begun) return CUDA_ERROR_OUT_OF_MEMORY;
-    if (!this_thread) this_thread = ++last_thread;
-    *begun = (capture){.id = ++last_id, .origin = origin, .thread = this_thread, .mode = mode};
-    add_member(origin, begun);
-    return CUDA_SUCCESS;
-}
-
-static void drop_graph(object *dropped) {
-    work_clear(&((graph *)dropped)->work);
-}
-
-static CUresult copy_to_graph(const work_list *list, kind made, graph **copied) {
-    graph *created = object_create(made, sizeof *created, context_current(), drop_graph);
-    if (!created) return CUDA_ERROR_OUT_OF_MEMORY;
-    for (const work *each = list->first; each; each = each->next) {
-        if (work_append(&created->work, each->run, each->data, each->size)) continue;
-        object_destroy(created);
+    graph *empty = begun ? graph_create(origin->object.owner) : NULL;
+    if (!empty) {
+        free(begun);
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
-    *copied = created;
+    if (!this_thread) this_thread = ++last_thread;
+    *begun =
+        (capture){.id = ++last_id, .origin = origin, .thread = this_thread, .mode = mode, .graph = empty};
+    add_member(origin, begun);
     return CUDA_SUCCESS;
 }
 
@@ -164,12 +158,10 @@ CUresult cu_capture_end(CUstream handle, CUgraph *captured) {
         origin->capture->is_broken = true;
         return CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
     }
-    graph *made = NULL;
-    CUresult result = check_end(origin->capture);
-    if (result == CUDA_SUCCESS && captured)
-        result = copy_to_graph(&origin->capture->work, KIND_graph_template, &made);
+    const CUresult result = check_end(origin->capture);
+    if (captured) *captured = result == CUDA_SUCCESS ? (CUgraph)origin->capture->graph : NULL;
+    if (captured && *captured) origin->capture->graph = NULL;
     capture_leave(origin);
-    if (captured) *captured = (CUgraph)made;
     return result;
 }
 
@@ -184,38 +176,22 @@ CUresult cu_capture_query(CUstream handle, CUstreamCaptureStatus *status) {
     return CUDA_SUCCESS;
 }
 
+CUresult cu_capture_info(CUstream handle, CUstreamCaptureStatus *status, cuuint64_t *id, CUgraph *captured,
+                         const CUgraphNode **last_nodes, size_t *count) {
+    REQUIRE_STREAM(asked, handle);
+    TRY(cu_capture_query(handle, status));
+    if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return CUDA_SUCCESS;
+    if (id) *id = asked->capture->id;
+    if (captured) *captured = (CUgraph)asked->capture->graph;
+    if (last_nodes) *last_nodes = asked->last_nodes.nodes;
+    if (count) *count = asked->last_nodes.count;
+    return CUDA_SUCCESS;
+}
+
 CUresult cu_capture_mode(CUstreamCaptureMode *mode) {
     const CUstreamCaptureMode before = thread_mode;
     if (*mode > CU_STREAM_CAPTURE_MODE_RELAXED) return CUDA_ERROR_INVALID_VALUE;
     thread_mode = *mode;
     *mode = before;
-    return CUDA_SUCCESS;
-}
-
-CUresult cu_graph_instantiate(CUgraphExec *handle, CUgraph captured, unsigned long long flags) {
-    (void)flags;
-    REQUIRE(graph, source, graph_template, captured);
-    graph *made;
-    TRY(copy_to_graph(&source->work, KIND_graph, &made));
-    *handle = (CUgraphExec)made;
-    return CUDA_SUCCESS;
-}
-
-CUresult cu_graph_template_destroy(CUgraph handle) {
-    return object_destroy_handle(KIND_graph_template, handle);
-}
-
-CUresult cu_graph_destroy(CUgraphExec handle) {
-    return object_destroy_handle(KIND_graph, handle);
-}
-
-/* The whole graph takes one slot of the launch queue. */
-CUresult cu_graph_launch(CUgraphExec handle, CUstream stream_handle) {
-    REQUIRE(graph, launched, graph, handle);
-    REQUIRE_STREAM(target, stream_handle);
-    if (target->capture)
-        return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a graph launch");
-    for (const work *each = launched->work.first; each; each = each->next)
-        TRY((each->next ? stream_submit_marker : stream_submit)(target, each->run, each->data, each->size));
     return CUDA_SUCCESS;
 }

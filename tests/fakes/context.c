@@ -69,7 +69,7 @@ static void end_life(context *ended) {
     fake_live_counts[KIND_stream]++;
     object_destroy(ended->default_stream);
     queue_abandon(ended->records);
-    memory_give_back(ended, 0);
+    memory_give_back(ended, 0, true);
     context_return_stack(ended);
     for (int i = 0; i < MAX_CONTEXTS; i++)
         if (ended == &contexts[ended->device]) contexts[i].peers &= ~(1U << ended->device);
@@ -83,12 +83,23 @@ static CUresult add_user(context *used, CUdevice device, CUcontext *handle) {
     return CUDA_SUCCESS;
 }
 
+/* Its owner may do this while others still have objects in it. */
+static void destroy_contents(context *destroyed) {
+    while (context_has_work(destroyed)) context_wait(destroyed);
+    if (!destroyed->id) return;
+    end_life(destroyed);
+    objects_sweep(destroyed, SWEEP_BY_RESET);
+    cu_graph_memory_trim(destroyed->device);
+}
+
 static void remove_user(context *used) {
     if (used->users == 1) context_wait(used);
     fake_live_counts[KIND_context]--;
     if (--used->users) return;
     end_life(used);
-    objects_sweep(used, used->ruin == CUDA_SUCCESS ? SWEEP_LEAKS : SWEEP_RUINS);
+    if (used == &contexts[used->device])
+        objects_sweep(used, used->ruin == CUDA_SUCCESS ? SWEEP_LEAKS : SWEEP_RUINS);
+    cu_graph_memory_trim(used->device);
     if (fake_live_counts[KIND_context] == 0) queues_stop_threads();
 }
 
@@ -109,11 +120,7 @@ CUresult cu_context_release(CUdevice device) {
 /* The handle and the count of retains stay. The next retain begins a new context. */
 CUresult cu_context_reset(CUdevice device) {
     if (!device_exists(device)) return CUDA_ERROR_INVALID_DEVICE;
-    context *primary = &contexts[device];
-    while (context_has_work(primary)) context_wait(primary);
-    if (!primary->id) return CUDA_SUCCESS;
-    end_life(primary);
-    objects_sweep(primary, SWEEP_BY_RESET);
+    destroy_contents(&contexts[device]);
     return CUDA_SUCCESS;
 }
 
@@ -148,6 +155,7 @@ CUresult cu_context_destroy(CUcontext handle) {
     context *found;
     TRY(find(handle, &found));
     if (found < contexts + MAX_GPUS) return fake_violation(CUDA_ERROR_INVALID_CONTEXT, "it is a primary one");
+    destroy_contents(found);
     remove_user(found);
     if (found == context_current()) depth--;
     return CUDA_SUCCESS;
@@ -194,7 +202,7 @@ CUresult cu_context_sync_given(CUcontext handle) {
     TRY(context_require(handle, &found));
     TRY(captures_allow_wait(found));
     TRY(context_wait(found));
-    memory_give_back(found, 0);
+    memory_give_back(found, 0, true);
     return CUDA_SUCCESS;
 }
 

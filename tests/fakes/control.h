@@ -14,6 +14,7 @@
    no_vmm         no virtual memory management
    no_pools       no stream-ordered allocation
    no_concurrent  no concurrent managed access
+   no_read_only   host memory cannot be registered for reading only
    refuse_handles claims the OS handle type and then refuses it
    hide=NAME      lookup does not find cuNAME; hide=NAME@VERSION hides just that signature; may be repeated
    init=CODE      cuInit gives CODE, such as 803, 804 or 100
@@ -28,20 +29,25 @@
 
    waits for all of the context's work, and freezes other threads' calls that queue work
                   cuMemFree (but of memory from a pool), cuMemFreeHost, cuMemHostUnregister,
-                  cuMipmappedArrayDestroy, cuDestroyExternalSemaphore, loading a module, cuCtxSetLimit, and a
-                  launch that needs more stack (PTX: .local) than the context has
+                  cuArrayDestroy, cuMipmappedArrayDestroy, cuDestroyExternalSemaphore, loading a module,
+                  cuCtxSetLimit, and a launch that needs more stack (PTX: .local) than the context has
    waits for all of it, and holds up only its caller
-                  cuCtxSynchronize, cuModuleUnload, a reset, a context's last release, and the creation of
-                  the 36th, 79th, 122nd ... live stream, once each
+                  cuCtxSynchronize, cuModuleUnload, cuGraphicsUnregisterResource, a reset, a context's last
+                  release, and the creation of the 36th, 79th, 122nd ... live stream, once each
    waits for its own stream
                   a launch, copy or fill behind 1024 others
 
    To keep a stream busy, make it wait for a value, or launch `spin(int milliseconds)` (kernels/spin.c).
 
+   Where cuda.h promises nothing, the fake gives the least. A pool grows in steps of 2 MiB, and keeps what is
+   under its threshold also when another allocation fails. Pointer queries know a graph's allocation only from
+   a launch until it is freed. A refused free under capture ruins the capture. Mapping, unmapping and
+   unregistering an OpenGL object need a current OpenGL context.
+
    A violation is a call that a real driver may punish with a crash, a hang or wrong data: a wrong
    signature, no current context, an unknown handle or one from before a reset, a range outside an allocation,
-   a synchronize during capture, a first launch of a kernel that is not loaded, queued work that outlives its
-   memory or module. It is printed and counted, and test_close fails on it. */
+   a write to read-only memory, a synchronize during capture, a first launch of a kernel that is not loaded,
+   queued work that outlives its memory or module. It is printed and counted, and test_close fails on it. */
 #ifndef FAKE_CONTROL_H
 #define FAKE_CONTROL_H
 
@@ -49,6 +55,8 @@
 #include <stdint.h>
 
 #define FAKE_SETTINGS_VARIABLE "CUSEAM_FAKE"
+
+enum { FAKE_GL_NO_CONTEXT = -1, FAKE_GL_OTHER_VENDOR = -2 };
 
 /* Names are as in "cuMemAlloc", without a suffix such as _v2. */
 typedef struct fake_control {
@@ -66,8 +74,10 @@ typedef struct fake_control {
     const char *(*first_failure)(void);
 
     /* Driver objects alive. Null counts all. The kinds are "context" (each retain), "memory", "block",
-       "reservation", "stream", "event", "graph", "module", "external", "image", "view", "semaphore". What
-       the last release of a context takes with it stays counted, as a leak, unless the context was ruined. */
+       "reservation", "stream", "event", "graph", "module", "external", "image", "view", "semaphore",
+       "pool", "graph_template" (a CUgraph), "graphics" (a registered resource). What
+       the last release of a context takes with it stays counted, as a leak, unless the context was ruined.
+       What a reset or cuCtxDestroy takes does not. */
     uint64_t (*live)(const char *kind);
 
     /* Gives the count since the last call and starts again at 0. `first` gets the first one's text. */
@@ -94,6 +104,20 @@ typedef struct fake_control {
 
     /* Sets each device's memory, in bytes. What is allocated stays, also if it is more. */
     void (*set_memory)(uint64_t size);
+
+    /* Launches so far that allowed programmatic stream serialization. */
+    uint64_t (*programmatic_launches)(void);
+
+    /* A pretend OpenGL. Gives this thread a context on the GPU with that ordinal, or one of FAKE_GL_*. */
+    void (*gl_make_current)(int gpu);
+    /* These give the name of a new, zeroed object, or 0. A texture is a GL_TEXTURE_2D, and its format is
+       OpenGL's number, as 0x8058 for GL_RGBA8. */
+    unsigned (*gl_create_buffer)(uint64_t size);
+    unsigned (*gl_create_texture)(unsigned internal_format, uint32_t width, uint32_t height, unsigned levels);
+    /* The object's bytes, with no padding. As OpenGL does, it waits for the work before the last unmap.
+       Asking while the object is mapped is a violation. */
+    void *(*gl_bytes)(unsigned name);
+    void (*gl_delete)(unsigned name);
 } fake_control;
 
 /* The fake exports `const fake_control *fake_driver_control(void)`. Suites use test_fake (support.h). */

@@ -38,24 +38,41 @@ static bool run_buffered_upload(context *owner, const void *data) {
     return run_copy(owner, &job);
 }
 
+uint64_t memory_place(uint64_t address) {
+    const range *memory = range_find_any(address);
+    return !memory ? 0 : memory->on_host ? 1 : 2 + (uint64_t)memory->device;
+}
+
+static uint64_t fixed_part_of_copy(const void *data) {
+    const copy *job = data;
+    return memory_place(job->to) << 8 | memory_place(job->from);
+}
+
+static const work_kind copy_work = {run_copy, CU_GRAPH_NODE_TYPE_MEMCPY, fixed_part_of_copy};
+static const work_kind buffered_upload_work = {run_buffered_upload, CU_GRAPH_NODE_TYPE_MEMCPY, NULL};
+
+static CUresult check_target(uint64_t address, uint64_t size) {
+    return range_check_writable(address, size, context_current()->device);
+}
+
 static CUresult buffer_upload(stream *target, const copy *job) {
     copy *buffered = malloc(sizeof *job + job->size);
     if (!buffered) return CUDA_ERROR_OUT_OF_MEMORY;
     *buffered = *job;
     memcpy(buffered + 1, (const void *)(uintptr_t)job->from, job->size);
-    const CUresult result = stream_submit(target, run_buffered_upload, buffered, sizeof *job + job->size);
+    const CUresult result = stream_submit(target, &buffered_upload_work, buffered, sizeof *job + job->size);
     free(buffered);
     return result;
 }
 
 static CUresult plan_copy(uint64_t to, uint64_t from, uint64_t size, copy *job) {
     *job = (copy){to, from, size, address_is_pageable(to), address_is_pageable(from)};
-    if (!job->to_pageable) TRY(range_check(to, size));
+    if (!job->to_pageable) TRY(check_target(to, size));
     return job->from_pageable ? CUDA_SUCCESS : range_check(from, size);
 }
 
 static bool is_on_host(uint64_t address) {
-    const range *memory = range_find(address);
+    const range *memory = range_find_any(address);
     return !memory || memory->on_host;
 }
 
@@ -67,7 +84,7 @@ CUresult cu_copy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream handle)
     TRY(plan_copy(to, from, size, &job));
     const bool is_host_to_host = is_on_host(to) && is_on_host(from);
     if (target->capture || (!job.to_pageable && !job.from_pageable && !is_host_to_host))
-        return stream_submit(target, run_copy, &job, sizeof job);
+        return stream_submit(target, &copy_work, &job, sizeof job);
     if (!job.to_pageable && !is_host_to_host && size <= MOST_BUFFERED) return buffer_upload(target, &job);
     context *owner = target->object.owner;
     TRY(stream_wait(target));
@@ -110,7 +127,7 @@ CUresult cu_copy_batch(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t
         TRY(sizes[i] ? plan_copy(to[i], from[i], sizes[i], &job) : CUDA_ERROR_INVALID_VALUE);
     for (size_t i = count; i-- > 0;) {
         TRY(plan_copy(to[i], from[i], sizes[i], &job));
-        TRY(stream_submit(target, run_copy, &job, sizeof job));
+        TRY(stream_submit(target, &copy_work, &job, sizeof job));
     }
     return CUDA_SUCCESS;
 }
@@ -143,12 +160,13 @@ static bool run_fill(context *owner, const void *data) {
 }
 
 static CUresult submit_fill(uint64_t to, uint32_t value, uint32_t width, uint64_t count, CUstream handle) {
+    static const work_kind fill_work = {run_fill, CU_GRAPH_NODE_TYPE_MEMSET, NULL};
     REQUIRE_STREAM(target, handle);
     if (!count) return CUDA_SUCCESS;
     if (to % width || count > UINT64_MAX / width) return CUDA_ERROR_INVALID_VALUE;
     const fill job = {to, count * width, value, width};
-    TRY(range_check(to, job.size));
-    return stream_submit(target, run_fill, &job, sizeof job);
+    TRY(check_target(to, job.size));
+    return stream_submit(target, &fill_work, &job, sizeof job);
 }
 
 CUresult cu_fill_8(CUdeviceptr to, unsigned char value, size_t count, CUstream handle) {
@@ -197,17 +215,20 @@ static bool run_wait_value(context *owner, const void *data) {
     }
 }
 
-static CUresult submit_value(CUstream handle, work_function run, value_job job) {
+static const work_kind write_value_work = {run_write_value, CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, NULL};
+static const work_kind wait_value_work = {run_wait_value, CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, NULL};
+
+static CUresult submit_value(CUstream handle, const work_kind *kind, value_job job) {
     REQUIRE_STREAM(target, handle);
     if (job.address % sizeof job.value) return CUDA_ERROR_INVALID_VALUE;
-    TRY(range_check(job.address, sizeof job.value));
-    return stream_submit_marker(target, run, &job, sizeof job);
+    TRY((kind == &write_value_work ? check_target : range_check)(job.address, sizeof job.value));
+    return stream_submit(target, kind, &job, sizeof job);
 }
 
 CUresult cu_stream_write_value(CUstream handle, CUdeviceptr address, cuuint64_t value, unsigned flags) {
-    return submit_value(handle, run_write_value, (value_job){address, value, flags});
+    return submit_value(handle, &write_value_work, (value_job){address, value, flags});
 }
 
 CUresult cu_stream_wait_value(CUstream handle, CUdeviceptr address, cuuint64_t value, unsigned flags) {
-    return submit_value(handle, run_wait_value, (value_job){address, value, flags});
+    return submit_value(handle, &wait_value_work, (value_job){address, value, flags});
 }

@@ -67,6 +67,7 @@ typedef struct fake_settings {
     int gpus, capability, init_result;
     uint64_t memory;
     bool no_peers, mig, no_vmm, no_pools, no_concurrent, refuse_handles, defer, any_handle, mesa_memory;
+    bool no_read_only;
     bool has_uuid, zero_uuids;
     CUuuid uuid;
     char hidden[1024]; /* each name between spaces */
@@ -81,7 +82,7 @@ bool fake_is_hidden(const char *name, int version);
 /* clang-format off */
 #define FAKE_KINDS(X) \
     X(context) X(memory) X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) \
-    X(view) X(semaphore) X(function) X(level) X(graph_template)
+    X(view) X(semaphore) X(function) X(level) X(graph_template) X(node) X(pool) X(graphics)
 /* clang-format on */
 
 #define X(name) KIND_##name,
@@ -139,7 +140,7 @@ uint64_t fake_live(const char *kind_name);
 
 /* device.c */
 
-enum { MULTIPROCESSORS = 16, DEFAULT_SHARED = 49152, MAX_BLOCK_THREADS = 1024 };
+enum { MULTIPROCESSORS = 16, DEFAULT_SHARED = 49152, MAX_BLOCK_THREADS = 1024, GRANULARITY = 2 << 20 };
 
 bool device_exists(CUdevice device);
 bool devices_are_peers(CUdevice a, CUdevice b);
@@ -194,6 +195,8 @@ typedef enum range_kind {
     RANGE_MAPPED,
     RANGE_EXTERNAL,
     RANGE_GLOBAL,
+    RANGE_GRAPH,
+    RANGE_GRAPHICS,
     RANGE_RESERVATION
 } range_kind;
 
@@ -207,23 +210,29 @@ typedef struct range {
     uint64_t base, size;
     unsigned char *bytes;
     CUdevice device;
-    unsigned access;        /* of a mapping: a bit for each device, and HOST_ACCESS */
-    struct pages *pages;    /* of a mapping or an external buffer */
-    struct hints *hints;    /* of managed memory */
-    bool on_host, is_freed; /* the second: freed in stream order, which has yet to happen */
-    bool stays_charged;     /* its size is given back to the device later */
+    unsigned access;            /* of a mapping: a bit for each device, and HOST_ACCESS */
+    unsigned read_only;         /* those bits of `access` that cannot write; all, if it was registered so */
+    struct pool *pool;          /* that it came from */
+    struct graph_memory *graph; /* of a graph's allocation */
+    struct pages *pages;        /* of a mapping or an external buffer */
+    struct hints *hints;        /* of managed memory */
+    bool on_host, is_freed;     /* the second: freed in stream order, which has yet to happen */
 } range;
 
 /* With a `base` of 0 it gets addresses that the host cannot use. `drop` must call range_remove. */
 range *range_create(range_kind kind, uint64_t base, uint64_t size, context *owner, void (*drop)(object *));
 void range_remove(range *range);
+/* The first passes over a graph's allocation that is only an address for now. */
 range *range_find(uint64_t address);
+range *range_find_any(uint64_t address);
 range *reservation_find(uint64_t address);
 bool ranges_overlap(uint64_t base, uint64_t size);
 /* Whether an address in no range could be the host's pageable memory. */
 bool address_is_pageable(uint64_t address);
 /* Counts a violation unless the range is in one allocation, or in mappings that lie side by side. */
 CUresult range_check(uint64_t address, uint64_t size);
+/* As range_check, and no part may be read-only for the device. */
+CUresult range_check_writable(uint64_t address, uint64_t size, CUdevice device);
 /* Whether a kernel in the context may touch it. Copies reach other GPUs' memory in any case. */
 bool range_is_reached(const range *range, const context *context);
 /* The bytes at an address, and in `size` how many of them follow in one piece. A pageable address is its
@@ -234,6 +243,8 @@ unsigned char *address_bytes(uint64_t address, uint64_t *size);
 
 /* False if it met an address that is not memory. */
 bool copy_bytes(uint64_t to, uint64_t from, uint64_t size);
+/* Tells pageable memory, pinned memory and the memory of each device apart. */
+uint64_t memory_place(uint64_t address);
 /* For work that finds what it needs gone: counts a violation, ruins the context and returns true. */
 bool work_lost(context *context, const char *what);
 
@@ -241,9 +252,19 @@ bool work_lost(context *context, const char *what);
 
 /* Device memory, which starts out as rubbish. Null when there is none left. */
 range *memory_create(range_kind kind, uint64_t size);
+/* The same, but the caller accounts for it. `drop` must call memory_remove. */
+range *memory_create_uncharged(range_kind kind, uint64_t size, void (*drop)(object *));
+void memory_remove(range *memory);
+/* Counts a violation unless cuMemFree would take the address. */
+CUresult memory_find_to_free(uint64_t address, range **memory);
 
-/* Gives back what cuMemFreeAsync has freed in a context: on the queue with this id, or with 0 on any. */
-void memory_give_back(const context *context, uint64_t queue);
+/* pools.c */
+
+/* For a caller that has seen work end: gives back what cuMemFreeAsync has freed on the queue with this id,
+   or with 0 on any of the context's. After a synchronize, pools also let go of what is over their threshold.
+ */
+void memory_give_back(const context *context, uint64_t queue, bool is_sync);
+bool pool_is_reached(const struct pool *pool, CUdevice device);
 
 /* pages.c: memory that processes share, alive while anything holds it. */
 
@@ -261,6 +282,7 @@ CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **crea
 CUresult pages_create_private(uint64_t size, CUdevice device, pages **created);
 /* Leaves `handle` open. Gives INVALID_VALUE if it is not open, and UNKNOWN if it is no shared memory. */
 CUresult pages_open(cuseam_os_handle handle, pages **opened);
+bool pages_contain(const pages *pages, uint64_t offset, uint64_t size);
 void pages_release(pages *pages);
 
 /* queue.c */
@@ -268,24 +290,27 @@ void pages_release(pages *pages);
 /* Work is plain bytes and a function that runs them. It returns false if it must be tried again later. */
 typedef bool (*work_function)(context *context, const void *data);
 
-typedef struct work {
-    struct work *next;
+/* One for each sort of work. */
+typedef struct work_kind {
     work_function run;
-    uint64_t queued_ns;
-    size_t size;
-    bool takes_slot; /* of the launch queue */
-    max_align_t data[];
-} work;
+    CUgraphNodeType type;
+    /* A digest of what a graph's update cannot change. May be null. */
+    uint64_t (*fixed_part)(const void *data);
+} work_kind;
 
-typedef struct work_list {
-    work *first, *last;
-} work_list;
+enum { MAX_DEPENDENCIES = 64 };
+
+typedef struct node_set {
+    size_t count;
+    CUgraphNode nodes[MAX_DEPENDENCIES];
+} node_set;
 
 struct stream {
     object object;
     struct queue *queue; /* outlives a destroyed stream until its work is done */
     struct capture *capture;
     stream *next_capturing;
+    node_set last_nodes; /* of its capture: the next node depends on them */
     bool is_unjoined, is_blocking;
 };
 
@@ -293,9 +318,6 @@ struct stream {
 typedef struct ticket {
     uint64_t queue, position;
 } ticket;
-
-bool work_append(work_list *list, work_function run, const void *data, size_t size);
-void work_clear(work_list *list);
 
 struct queue *queue_create(context *context, bool is_default, bool is_blocking);
 void queue_abandon(struct queue *queue);
@@ -336,19 +358,18 @@ void queues_drop_work(void);
 stream *stream_create(context *context, bool is_default, bool is_blocking);
 /* Counts a violation if it gives null. */
 stream *stream_require(CUstream handle);
-/* These queue the work, or record it if the stream is capturing. The first is for launches, copies and
-   fills, which each take a slot of the launch queue. */
-CUresult stream_submit(stream *stream, work_function run, const void *data, size_t size);
-CUresult stream_submit_marker(stream *stream, work_function run, const void *data, size_t size);
+/* Queues the work, or records it if the stream is capturing. */
+CUresult stream_submit(stream *stream, const work_kind *kind, const void *data, size_t size);
+CUresult stream_submit_wait(stream *stream, ticket ticket);
 CUresult stream_wait(stream *stream);
 
 #define REQUIRE_STREAM(name, handle)                                                                         \
     stream *name = stream_require(handle);                                                                   \
     if (!name) return CUDA_ERROR_INVALID_HANDLE
 
-/* graph.c */
+/* capture.c */
 
-CUresult capture_record(stream *stream, work_function run, const void *data, size_t size);
+CUresult capture_record(stream *stream, const work_kind *kind, const void *data, size_t size);
 /* Ruins the stream's capture, counts a violation and returns `result`. */
 CUresult capture_break(stream *stream, CUresult result, const char *why);
 /* These fail, and ruin the capture, if one forbids the call. */
@@ -356,9 +377,81 @@ CUresult captures_allow_unsafe_call(void);
 CUresult captures_allow_wait(const context *context);
 CUresult captures_allow_use(const stream *stream);
 uint64_t capture_id(const stream *stream);
-/* Makes `waiter` part of a capture, behind what `recorder` has captured. */
-CUresult capture_join(stream *waiter, uint64_t id, reference recorder);
+/* Makes `waiter` part of a capture, behind nodes that `recorder` has captured. */
+CUresult capture_join(stream *waiter, uint64_t id, reference recorder, const node_set *behind);
 void capture_leave(stream *stream);
+
+/* graph.c */
+
+typedef struct graph graph;
+
+/* Null when out of memory. */
+graph *graph_create(context *context);
+/* Adds a node behind `last`, which is then that node alone. */
+CUresult graph_add(graph *graph, const work_kind *kind, const void *data, size_t size, node_set *last);
+
+/* A node's work, in a graph or in an instance of one. */
+typedef struct step {
+    const work_kind *kind;
+    void *data;
+    size_t size;
+    uint64_t edges, fixed_part; /* digests */
+} step;
+
+/* Counts a violation if it gives null. */
+const step *node_require(CUgraphNode handle);
+
+/* graph_memory.c */
+
+CUresult graph_memory_capture_alloc(stream *stream, uint64_t size, CUdeviceptr *address);
+CUresult graph_memory_capture_free(stream *stream, uint64_t address);
+/* Frees what a launch has left allocated: in stream order, or with a null stream at once. */
+CUresult graph_memory_free(range *memory, stream *stream);
+bool graph_memory_is_there(const range *memory);
+/* These do nothing for a step that neither allocates nor frees. */
+void graph_memory_hold(const step *step);
+void graph_memory_let_go(const step *step);
+void graph_memory_note_launch(const step *step);
+/* Whether the steps can be launched now, and the memory for it. */
+CUresult graph_memory_check_launch(const step *steps, size_t count, bool frees_on_launch);
+CUresult graph_memory_reserve(const step *steps, size_t count, CUdevice device);
+
+/* launch.c */
+
+/* Gives a launch's work with other parameters and the same attributes. It lasts while the lock is held. */
+CUresult launch_change(const void *job, const CUDA_KERNEL_NODE_PARAMS *parameters, const void **changed,
+                       size_t *size);
+uint64_t launch_stack_size(const void *job);
+uint64_t fake_programmatic_launches(void);
+
+/* images.c: images are stored row by row with no padding, one mip level after another. */
+
+typedef struct level {
+    object object;
+    struct image *image;
+    CUDA_ARRAY3D_DESCRIPTOR format;
+    unsigned char *bytes;
+    uint64_t texel_size, width, height, depth;
+} level;
+
+/* 0 if the driver does not take the format or the count of levels. */
+uint64_t image_size(const CUDA_ARRAY3D_DESCRIPTOR *format, unsigned level_count);
+/* The image holds the pages. One that is borrowed is not for cuMipmappedArrayDestroy. */
+CUresult image_create_on(pages *pages, uint64_t offset, const CUDA_ARRAY3D_DESCRIPTOR *format,
+                         unsigned level_count, bool is_borrowed, CUmipmappedArray *created);
+
+/* external.c */
+
+/* Device addresses for a part of the pages, which it holds. Null when out of memory. */
+range *buffer_create_on(pages *pages, uint64_t offset, uint64_t size, range_kind kind);
+
+/* opengl.c: the controls of these names. */
+
+void fake_gl_make_current(int gpu);
+unsigned fake_gl_create_buffer(uint64_t size);
+unsigned fake_gl_create_texture(unsigned internal_format, uint32_t width, uint32_t height, unsigned levels);
+void *fake_gl_bytes(unsigned name);
+void fake_gl_delete(unsigned name);
 
 /* module.c, and the readers of code */
 
@@ -401,6 +494,7 @@ void os_unreserve(void *address, uint64_t size);
 /* Lets the host use shared memory at reserved addresses, and undoes that. */
 bool os_expose(void *address, uint64_t size, cuseam_os_handle handle);
 void os_conceal(void *address, uint64_t size);
+bool os_is_writable(void *address);
 /* 0 if it cannot be told. */
 uint64_t os_shared_memory_size(cuseam_os_handle handle);
 

@@ -75,7 +75,7 @@ const char *fake_running_call(void) {
 }
 
 void fake_count_waiting(int change) {
-    waiting_counts[running - entries] += change;
+    if (running) waiting_counts[running - entries] += change;
 }
 
 /* `pattern` is "cuName" or "cuName@VERSION". */
@@ -279,6 +279,12 @@ const fake_control *fake_controls(void) {
         .waiting = waiting,
         .thread_waits = fake_thread_waits,
         .set_memory = set_memory,
+        .programmatic_launches = fake_programmatic_launches,
+        .gl_make_current = fake_gl_make_current,
+        .gl_create_buffer = fake_gl_create_buffer,
+        .gl_create_texture = fake_gl_create_texture,
+        .gl_bytes = fake_gl_bytes,
+        .gl_delete = fake_gl_delete,
     };
     return &controls;
 }

@@ -9,7 +9,7 @@
 #include <cuda.h>
 
 /* What SDKs before 12.2 and 12.8 lack. */
-enum { LOCATION_DEVICE = 1, LOCATION_HOST = 2, LOCATION_HOST_NUMA = 3 };
+enum { LOCATION_DEVICE = 1, LOCATION_HOST = 2, LOCATION_HOST_NUMA = 3, FORMAT_101010_2 = 0x50 };
 typedef struct fake_copy_attributes {
     int source_order;
     CUmemLocation source_hint, destination_hint;
@@ -73,6 +73,15 @@ typedef struct fake_copy_attributes {
     X(prefetch, MemPrefetchAsync, 12020, CONTEXT | QUEUES, 5, (CUdeviceptr, size_t, CUmemLocation, unsigned, CUstream)) \
     X(managed_attribute, MemRangeGetAttribute, 8000, CONTEXT, 5, (void *, size_t, CUmem_range_attribute, CUdeviceptr, size_t)) \
     \
+    X(pool_create, MemPoolCreate, 11020, UNSAFE, 2, (CUmemoryPool *, const CUmemPoolProps *)) \
+    X(pool_destroy, MemPoolDestroy, 11020, UNSAFE, 1, (CUmemoryPool)) \
+    X(pool_default, DeviceGetDefaultMemPool, 11020, STARTED, 2, (CUmemoryPool *, CUdevice)) \
+    X(pool_attribute, MemPoolGetAttribute, 11020, STARTED, 3, (CUmemoryPool, CUmemPool_attribute, void *)) \
+    X(pool_set_attribute, MemPoolSetAttribute, 11020, STARTED, 3, (CUmemoryPool, CUmemPool_attribute, void *)) \
+    X(pool_allow, MemPoolSetAccess, 11020, STARTED, 3, (CUmemoryPool, const CUmemAccessDesc *, size_t)) \
+    X(pool_trim, MemPoolTrimTo, 11020, UNSAFE, 2, (CUmemoryPool, size_t)) \
+    X(pool_alloc, MemAllocFromPoolAsync, 11020, CONTEXT | QUEUES, 4, (CUdeviceptr *, size_t, CUmemoryPool, CUstream)) \
+    \
     X(granularity, MemGetAllocationGranularity, 10020, STARTED, 3, (size_t *, const CUmemAllocationProp *, CUmemAllocationGranularity_flags)) \
     X(block_create, MemCreate, 10020, STARTED, 4, (CUmemGenericAllocationHandle *, size_t, const CUmemAllocationProp *, unsigned long long)) \
     X(block_release, MemRelease, 10020, STARTED, 1, (CUmemGenericAllocationHandle)) \
@@ -118,9 +127,19 @@ typedef struct fake_copy_attributes {
     X(capture_end, StreamEndCapture, 10000, CONTEXT, 2, (CUstream, CUgraph *)) \
     X(capture_query, StreamIsCapturing, 10000, CONTEXT, 2, (CUstream, CUstreamCaptureStatus *)) \
     X(capture_mode, ThreadExchangeStreamCaptureMode, 10010, UNLOCKED | INFALLIBLE, 1, (CUstreamCaptureMode *)) \
+    X(capture_info, StreamGetCaptureInfo, 11030, CONTEXT, 6, (CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)) \
     X(graph_instantiate, GraphInstantiateWithFlags, 11040, CONTEXT | UNSAFE, 3, (CUgraphExec *, CUgraph, unsigned long long)) \
     X(graph_template_destroy, GraphDestroy, 10000, CONTEXT, 1, (CUgraph)) \
     X(graph_launch, GraphLaunch, 10000, CONTEXT | QUEUES, 2, (CUgraphExec, CUstream)) \
+    X(graph_upload, GraphUpload, 11010, CONTEXT | QUEUES, 2, (CUgraphExec, CUstream)) \
+    X(graph_nodes, GraphGetNodes, 10000, STARTED, 3, (CUgraph, CUgraphNode *, size_t *)) \
+    X(node_type, GraphNodeGetType, 10000, STARTED, 2, (CUgraphNode, CUgraphNodeType *)) \
+    X(node_allocation, GraphMemAllocNodeGetParams, 11040, STARTED, 2, (CUgraphNode, CUDA_MEM_ALLOC_NODE_PARAMS *)) \
+    X(node_freed_address, GraphMemFreeNodeGetParams, 11040, STARTED, 2, (CUgraphNode, CUdeviceptr *)) \
+    X(graph_set_launch, GraphExecKernelNodeSetParams, 12000, CONTEXT, 3, (CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *)) \
+    X(graph_update, GraphExecUpdate, 12000, CONTEXT, 3, (CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)) \
+    X(graph_memory_trim, DeviceGraphMemTrim, 11040, UNSAFE, 1, (CUdevice)) \
+    X(graph_memory_attribute, DeviceGetGraphMemAttribute, 11040, STARTED, 3, (CUdevice, CUgraphMem_attribute, void *)) \
     X(graph_destroy, GraphExecDestroy, 10000, CONTEXT, 1, (CUgraphExec)) \
     \
     X(module_load, ModuleLoadDataEx, 2010, CONTEXT, 5, (CUmodule *, const void *, unsigned, CUjit_option *, void **)) \
@@ -142,17 +161,32 @@ typedef struct fake_copy_attributes {
     X(external_destroy, DestroyExternalMemory, 10000, CONTEXT, 1, (CUexternalMemory)) \
     X(external_map_buffer, ExternalMemoryGetMappedBuffer, 10000, CONTEXT, 3, (CUdeviceptr *, CUexternalMemory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *)) \
     X(external_map_image, ExternalMemoryGetMappedMipmappedArray, 10000, CONTEXT, 3, (CUmipmappedArray *, CUexternalMemory, const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC *)) \
+    X(array_create, Array3DCreate, 3020, CONTEXT | UNSAFE, 2, (CUarray *, const CUDA_ARRAY3D_DESCRIPTOR *)) \
+    X(array_destroy, ArrayDestroy, 2000, CONTEXT | UNSAFE, 1, (CUarray)) \
+    X(array_format, Array3DGetDescriptor, 3020, CONTEXT, 2, (CUDA_ARRAY3D_DESCRIPTOR *, CUarray)) \
+    X(image_create, MipmappedArrayCreate, 5000, CONTEXT | UNSAFE, 3, (CUmipmappedArray *, const CUDA_ARRAY3D_DESCRIPTOR *, unsigned)) \
     X(image_destroy, MipmappedArrayDestroy, 5000, CONTEXT | UNSAFE, 1, (CUmipmappedArray)) \
     X(image_level, MipmappedArrayGetLevel, 5000, CONTEXT, 3, (CUarray *, CUmipmappedArray, unsigned)) \
     X(surface_create, SurfObjectCreate, 5000, CONTEXT, 2, (CUsurfObject *, const CUDA_RESOURCE_DESC *)) \
     X(surface_destroy, SurfObjectDestroy, 5000, CONTEXT, 1, (CUsurfObject)) \
     X(texture_create, TexObjectCreate, 5000, CONTEXT, 4, (CUtexObject *, const CUDA_RESOURCE_DESC *, const CUDA_TEXTURE_DESC *, const CUDA_RESOURCE_VIEW_DESC *)) \
     X(texture_destroy, TexObjectDestroy, 5000, CONTEXT, 1, (CUtexObject)) \
+    X(copy_2d, Memcpy2DAsync, 3020, CONTEXT | QUEUES, 2, (const CUDA_MEMCPY2D *, CUstream)) \
     X(copy_3d, Memcpy3DAsync, 3020, CONTEXT | QUEUES, 2, (const CUDA_MEMCPY3D *, CUstream)) \
     X(semaphore_import, ImportExternalSemaphore, 10000, CONTEXT, 2, (CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC *)) \
     X(semaphore_destroy, DestroyExternalSemaphore, 10000, CONTEXT, 1, (CUexternalSemaphore)) \
     X(semaphore_wait, WaitExternalSemaphoresAsync, 10000, CONTEXT | QUEUES, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS *, unsigned, CUstream)) \
-    X(semaphore_signal, SignalExternalSemaphoresAsync, 10000, CONTEXT | QUEUES, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS *, unsigned, CUstream))
+    X(semaphore_signal, SignalExternalSemaphoresAsync, 10000, CONTEXT | QUEUES, 4, (const CUexternalSemaphore *, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS *, unsigned, CUstream)) \
+    \
+    X(gl_devices, GLGetDevices, 6050, STARTED, 4, (unsigned *, CUdevice *, unsigned, unsigned)) \
+    X(gl_register_buffer, GraphicsGLRegisterBuffer, 3000, CONTEXT | UNSAFE, 3, (CUgraphicsResource *, unsigned, unsigned)) \
+    X(gl_register_image, GraphicsGLRegisterImage, 3000, CONTEXT | UNSAFE, 4, (CUgraphicsResource *, unsigned, unsigned, unsigned)) \
+    X(graphics_unregister, GraphicsUnregisterResource, 3000, CONTEXT | UNSAFE, 1, (CUgraphicsResource)) \
+    X(graphics_map, GraphicsMapResources, 3000, CONTEXT | QUEUES, 3, (unsigned, CUgraphicsResource *, CUstream)) \
+    X(graphics_unmap, GraphicsUnmapResources, 3000, CONTEXT | QUEUES, 3, (unsigned, CUgraphicsResource *, CUstream)) \
+    X(graphics_address, GraphicsResourceGetMappedPointer, 3020, CONTEXT, 3, (CUdeviceptr *, size_t *, CUgraphicsResource)) \
+    X(graphics_image, GraphicsResourceGetMappedMipmappedArray, 5000, CONTEXT, 2, (CUmipmappedArray *, CUgraphicsResource)) \
+    X(graphics_array, GraphicsSubResourceGetMappedArray, 3000, CONTEXT, 4, (CUarray *, CUgraphicsResource, unsigned, unsigned))
 
 /* Other signatures that real drivers have under these names. Lookup gives them, and a call is a violation. */
 #define FAKE_OTHER_SIGNATURES(X) \
@@ -163,7 +197,10 @@ typedef struct fake_copy_attributes {
     X(Memcpy3DAsync, 2000) X(StreamDestroy, 2000) X(StreamGetCtx, 12050) X(LaunchHostFunc, 13010) \
     X(StreamWriteValue64, 9000) X(StreamWaitValue64, 9000) X(EventDestroy, 2000) \
     X(StreamBeginCapture, 10000) X(ModuleGetGlobal, 2000) X(GetProcAddress, 11030) \
-    X(DevicePrimaryCtxReset, 7000) X(MemsetD32, 2000)
+    X(DevicePrimaryCtxReset, 7000) X(MemsetD32, 2000) X(StreamGetCaptureInfo, 10010) \
+    X(StreamGetCaptureInfo, 12030) X(GraphExecKernelNodeSetParams, 10010) X(GraphExecUpdate, 10020) \
+    X(Array3DCreate, 2000) X(Array3DGetDescriptor, 2000) X(Memcpy2DAsync, 2000) X(GLGetDevices, 4010) \
+    X(GraphicsResourceGetMappedPointer, 3000)
 
 /* These name the parameters of a list of types, and pass them on. */
 #define FAKE_PARAMETERS_0() void

@@ -19,8 +19,8 @@
 typedef struct fake_launch {
     uint32_t grid[3], block[3], cluster[3]; /* the cluster is 1 x 1 x 1 unless one was asked for */
     uint32_t shared_size;
-    bool cooperative;
-    void *const *arguments; /* copies, each aligned for any type */
+    bool cooperative, programmatic; /* the second: it allows programmatic stream serialization */
+    void *const *arguments;         /* copies, each aligned for any type */
     struct fake_function *function;
 } fake_launch;
 

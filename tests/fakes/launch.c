@@ -3,9 +3,16 @@
 
 typedef struct launch_job {
     fake_launch launch;
+    uint32_t asked_cluster[3];
     reference kernel;
     max_align_t values[]; /* each argument begins at a new one */
 } launch_job;
+
+static _Atomic uint64_t programmatic_launches;
+
+uint64_t fake_programmatic_launches(void) {
+    return programmatic_launches;
+}
 
 static size_t slots_of(size_t size) {
     return (size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
@@ -38,6 +45,10 @@ void *fake_memory(const fake_launch *launch, uint64_t address, uint64_t size) {
 bool fake_copy(const fake_launch *launch, uint64_t to, uint64_t from, uint64_t size) {
     for (uint64_t done = 0, piece; done < size; done += piece) {
         piece = reach(launch, from + done, reach(launch, to + done, size - done));
+        if (piece && (range_find(to + done)->read_only >> launch->function->object.owner->device & 1)) {
+            fake_illegal_access(launch);
+            return false;
+        }
         if (!piece || !copy_bytes(to + done, from + done, piece)) return false;
     }
     return true;
@@ -134,18 +145,18 @@ static CUresult make_room_for_stack(CUfunction handle, CUstream stream_handle) {
     return target->capture ? CUDA_SUCCESS : context_set_stack(owner, kernel->shape.stack_size);
 }
 
-static CUresult submit(CUfunction handle, fake_launch launch, CUstream stream_handle, void **arguments,
-                       void **extra) {
-    TRY(make_room_for_stack(handle, stream_handle));
+/* The job lasts while the lock is held. */
+static CUresult build_job(CUfunction handle, fake_launch launch, const context *owner, void **arguments,
+                          void **extra, const void **built, size_t *size) {
     REQUIRE(function, kernel, function, handle);
-    REQUIRE_STREAM(target, stream_handle);
-    if (kernel->object.owner != target->object.owner || kernel->object.owner != context_current())
+    if (kernel->object.owner != owner || kernel->object.owner != context_current())
         return fake_violation(CUDA_ERROR_INVALID_HANDLE, "%s or its stream is another context's",
                               kernel->name);
     if (!kernel->is_loaded)
         fake_violation(CUDA_SUCCESS, "%s was not loaded, so this may block", kernel->name);
     kernel->is_loaded = true;
     launch.function = kernel;
+    const fake_launch asked = launch;
     TRY(check_shape(&launch));
 
     const kernel_shape *shape = &kernel->shape;
@@ -158,11 +169,47 @@ static CUresult submit(CUfunction handle, fake_launch launch, CUstream stream_ha
     } scratch;
     launch_job *job = &scratch.job;
     job->launch = launch;
+    memcpy(job->asked_cluster, asked.cluster, sizeof asked.cluster);
     job->kernel = reference_to(&kernel->object);
     size_t slot = 0;
     for (uint32_t i = 0; i < shape->parameter_count; slot += slots_of(shape->sizes[i++]))
         memcpy(&job->values[slot], packed ? packed + shape->offsets[i] : arguments[i], shape->sizes[i]);
-    return stream_submit(target, run_launch, job, sizeof *job + slot * sizeof(max_align_t));
+    *built = job;
+    *size = sizeof *job + slot * sizeof(max_align_t);
+    return CUDA_SUCCESS;
+}
+
+static uint64_t fixed_part_of_launch(const void *data) {
+    return ((const launch_job *)data)->launch.cooperative;
+}
+
+static CUresult submit(CUfunction handle, fake_launch launch, CUstream stream_handle, void **arguments,
+                       void **extra) {
+    static const work_kind launch_work = {run_launch, CU_GRAPH_NODE_TYPE_KERNEL, fixed_part_of_launch};
+    TRY(make_room_for_stack(handle, stream_handle));
+    REQUIRE_STREAM(target, stream_handle);
+    const void *job = NULL;
+    size_t size = 0;
+    TRY(build_job(handle, launch, target->object.owner, arguments, extra, &job, &size));
+    if (launch.programmatic) programmatic_launches++;
+    return stream_submit(target, &launch_work, job, size);
+}
+
+CUresult launch_change(const void *job, const CUDA_KERNEL_NODE_PARAMS *to, const void **changed,
+                       size_t *size) {
+    const launch_job *old = job;
+    fake_launch launch = {.grid = {to->gridDimX, to->gridDimY, to->gridDimZ},
+                          .block = {to->blockDimX, to->blockDimY, to->blockDimZ},
+                          .shared_size = to->sharedMemBytes,
+                          .cooperative = old->launch.cooperative,
+                          .programmatic = old->launch.programmatic};
+    memcpy(launch.cluster, old->asked_cluster, sizeof launch.cluster);
+    return build_job(to->func, launch, context_current(), to->kernelParams, to->extra, changed, size);
+}
+
+uint64_t launch_stack_size(const void *job) {
+    const function *kernel = object_follow(KIND_function, ((const launch_job *)job)->kernel);
+    return kernel ? kernel->shape.stack_size : 0;
 }
 
 CUresult cu_launch(CUfunction handle, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
@@ -181,6 +228,8 @@ CUresult cu_launch_extended(const CUlaunchConfig *config, CUfunction handle, voi
         const CUlaunchAttribute *attribute = &config->attrs[i];
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
             launch.cooperative = attribute->value.cooperative;
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+            launch.programmatic = attribute->value.programmaticStreamSerializationAllowed;
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             memcpy(launch.cluster, &attribute->value.clusterDim, sizeof launch.cluster);
     }

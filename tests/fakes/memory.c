@@ -1,9 +1,10 @@
-/* Device, pinned, registered, managed and stream-ordered memory. */
+/* Device, pinned, registered and managed memory. */
 #include "driver.h"
 
 enum { PAGE = 4096, RUBBISH = 0xa5, MOST_RUBBISH = 65536 };
 enum {
-    FREED_BY_CU_MEM_FREE = 1 << RANGE_DEVICE | 1 << RANGE_POOL | 1 << RANGE_MANAGED | 1 << RANGE_EXTERNAL
+    FREED_BY_CU_MEM_FREE =
+        1 << RANGE_DEVICE | 1 << RANGE_POOL | 1 << RANGE_GRAPH | 1 << RANGE_MANAGED | 1 << RANGE_EXTERNAL
 };
 
 /* Kept for a whole allocation. */
@@ -11,24 +12,34 @@ typedef struct hints {
     int read_mostly, preferred, prefetched, accessed_by;
 } hints;
 
-static void drop_device_memory(object *dropped) {
-    range *memory = (range *)dropped;
+void memory_remove(range *memory) {
     range_remove(memory);
-    if (!memory->stays_charged) device_return_memory(memory->device, memory->size);
     free(memory->bytes);
 }
 
-range *memory_create(range_kind kind, uint64_t size) {
-    context *current = context_current();
-    if (!device_take_memory(current->device, size)) return NULL;
+range *memory_create_uncharged(range_kind kind, uint64_t size, void (*drop)(object *)) {
     unsigned char *bytes = malloc(size);
-    range *memory = bytes ? range_create(kind, 0, size, current, drop_device_memory) : NULL;
+    range *memory = bytes ? range_create(kind, 0, size, context_current(), drop) : NULL;
     if (!memory) {
         free(bytes);
-        device_return_memory(current->device, size);
         return NULL;
     }
     memory->bytes = memset(bytes, RUBBISH, smaller(size, MOST_RUBBISH));
+    return memory;
+}
+
+/* What was freed in stream order is given back by memory_give_back. */
+static void drop_device_memory(object *dropped) {
+    range *memory = (range *)dropped;
+    memory_remove(memory);
+    if (!memory->is_freed) device_return_memory(memory->device, memory->size);
+}
+
+range *memory_create(range_kind kind, uint64_t size) {
+    const CUdevice device = context_current()->device;
+    if (!device_take_memory(device, size)) return NULL;
+    range *memory = memory_create_uncharged(kind, size, drop_device_memory);
+    if (!memory) device_return_memory(device, size);
     return memory;
 }
 
@@ -91,7 +102,14 @@ CUresult cu_host_register(void *host, size_t size, unsigned flags) {
     if (known ? known->kind != RANGE_REGISTERED : !address_is_pageable((uintptr_t)host))
         return CUDA_ERROR_INVALID_VALUE;
     if (ranges_overlap((uintptr_t)host, size)) return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-    return add_host_memory(RANGE_REGISTERED, host, size) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    const bool is_read_only = flags & CU_MEMHOSTREGISTER_READ_ONLY;
+    if (is_read_only && settings.no_read_only) return CUDA_ERROR_NOT_SUPPORTED;
+    if (!is_read_only && !(os_is_writable(host) && os_is_writable((char *)host + size - 1)))
+        return CUDA_ERROR_INVALID_VALUE;
+    range *memory = add_host_memory(RANGE_REGISTERED, host, size);
+    if (!memory) return CUDA_ERROR_OUT_OF_MEMORY;
+    memory->read_only = is_read_only ? ~0U : 0;
+    return CUDA_SUCCESS;
 }
 
 /* `kinds` has a bit for each kind that will do. */
@@ -102,10 +120,15 @@ static CUresult find_to_free(uint64_t address, unsigned kinds, range **memory) {
     return fake_violation(CUDA_ERROR_INVALID_VALUE, "0x%" PRIx64 " is not such an allocation", address);
 }
 
-/* The real driver freezes the context here, except for memory from a pool. */
+CUresult memory_find_to_free(uint64_t address, range **memory) {
+    return find_to_free(address, FREED_BY_CU_MEM_FREE, memory);
+}
+
+/* The real driver freezes the context here, except for stream-ordered memory. */
 static CUresult release(uint64_t address, unsigned kinds) {
     range *memory;
     TRY(find_to_free(address, kinds, &memory));
+    if (memory->kind == RANGE_GRAPH) return graph_memory_free(memory, NULL);
     if (memory->kind != RANGE_POOL) {
         TRY(context_freeze(context_current()));
         TRY(find_to_free(address, kinds, &memory));
@@ -124,73 +147,6 @@ CUresult cu_free_pinned(void *host) {
 
 CUresult cu_host_unregister(void *host) {
     return release((uintptr_t)host, 1 << RANGE_REGISTERED);
-}
-
-static CUresult check_pool_call(stream *target) {
-    if (settings.no_pools) return CUDA_ERROR_NOT_SUPPORTED;
-    if (!target->capture) return captures_allow_unsafe_call();
-    return capture_break(target, CUDA_ERROR_NOT_SUPPORTED, "the graph would own the memory");
-}
-
-CUresult cu_alloc_async(CUdeviceptr *address, size_t size, CUstream handle) {
-    REQUIRE_STREAM(target, handle);
-    TRY(check_pool_call(target));
-    *address = 0;
-    return size ? give_address(memory_create(RANGE_POOL, size), address) : CUDA_SUCCESS;
-}
-
-/* Memory that a stream has freed, and that still counts as taken. */
-typedef struct freed_memory {
-    struct freed_memory *next;
-    const context *owner;
-    uint64_t queue, size;
-    CUdevice device;
-} freed_memory;
-
-static freed_memory *not_given_back;
-
-void memory_give_back(const context *owner, uint64_t queue) {
-    for (freed_memory **link = &not_given_back, *each; (each = *link);) {
-        if (each->owner != owner || (queue && each->queue != queue)) {
-            link = &each->next;
-            continue;
-        }
-        *link = each->next;
-        device_return_memory(each->device, each->size);
-        free(each);
-    }
-}
-
-typedef struct free_job {
-    reference memory;
-    uint64_t queue;
-} free_job;
-
-static bool run_free(context *owner, const void *data) {
-    const free_job *job = data;
-    range *memory = object_follow(KIND_memory, job->memory);
-    if (!memory) return true;
-    freed_memory *freed = memory->kind == RANGE_DEVICE ? malloc(sizeof *freed) : NULL;
-    if (freed) {
-        *freed = (freed_memory){not_given_back, owner, job->queue, memory->size, memory->device};
-        not_given_back = freed;
-        memory->stays_charged = true;
-    }
-    object_destroy(memory);
-    return true;
-}
-
-CUresult cu_free_async(CUdeviceptr address, CUstream handle) {
-    REQUIRE_STREAM(target, handle);
-    TRY(check_pool_call(target));
-    range *memory;
-    TRY(find_to_free(address, FREED_BY_CU_MEM_FREE, &memory));
-    if (memory->kind == RANGE_MANAGED || memory->kind == RANGE_EXTERNAL) return CUDA_ERROR_INVALID_VALUE;
-    const free_job job = {reference_to(&memory->object), queue_end(target->queue).queue};
-    memory->is_freed = true;
-    const CUresult result = stream_submit_marker(target, run_free, &job, sizeof job);
-    if (result != CUDA_SUCCESS) memory->is_freed = false;
-    return result;
 }
 
 CUresult cu_pinned_address(CUdeviceptr *address, void *host, unsigned flags) {
@@ -214,14 +170,16 @@ CUresult cu_address_range(CUdeviceptr *base, size_t *size, CUdeviceptr address) 
 
 static unsigned access_flags(const range *memory) {
     const context *current = context_current();
-    return current && range_is_reached(memory, current) ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0;
+    if (!current || !range_is_reached(memory, current)) return CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+    return memory->read_only >> current->device & 1 ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+                                                    : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
 }
 
 /* An unknown address is no error: its attributes are zero, and its range is left unwritten. */
 static CUresult pointer_attribute(CUpointer_attribute attribute, void *value, uint64_t address) {
     const range *memory = range_find(address), *reserved = reservation_find(address);
     const range *whole = reserved ? reserved : memory;
-    const bool has_context = memory && memory->kind != RANGE_POOL;
+    const bool has_context = memory && !memory->pool && !memory->graph;
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: *(void **)value = has_context ? memory->object.owner : NULL; break;
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
@@ -236,6 +194,7 @@ static CUresult pointer_attribute(CUpointer_attribute attribute, void *value, ui
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         *(int *)value = memory ? memory->device : CU_DEVICE_INVALID;
         break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(void **)value = memory ? memory->pool : NULL; break;
     case CU_POINTER_ATTRIBUTE_MAPPED: *(unsigned *)value = memory != NULL; break;
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: *(unsigned *)value = memory ? access_flags(memory) : 0; break;
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:

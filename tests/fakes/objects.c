@@ -82,10 +82,11 @@ static object *first_owned(object *each, const context *owner, kind kind) {
     return each;
 }
 
-/* Modules and images go first, and take their parts with them. */
+/* Registered resources, modules and images go first, and take their parts with them. */
 void objects_sweep(const context *owner, sweep why) {
-    const kind order[] = {KIND_module, KIND_view,  KIND_image,          KIND_memory,   KIND_stream,
-                          KIND_event,  KIND_graph, KIND_graph_template, KIND_external, KIND_semaphore};
+    const kind order[] = {KIND_graphics,       KIND_module,   KIND_view,     KIND_image,
+                          KIND_memory,         KIND_stream,   KIND_event,    KIND_graph,
+                          KIND_graph_template, KIND_external, KIND_semaphore};
     is_resetting = why == SWEEP_BY_RESET;
     for (const kind *now = order; now < order + SEAM_LENGTH(order); now++) {
         for (size_t i = 0; fake_live_counts[*now] > 0 && i < SEAM_LENGTH(buckets); i++) {

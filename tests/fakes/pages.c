@@ -20,6 +20,10 @@ void pages_release(pages *held) {
     free(held);
 }
 
+bool pages_contain(const pages *in, uint64_t offset, uint64_t size) {
+    return size && size <= in->size && offset <= in->size - size;
+}
+
 /* Takes the handle over. */
 static CUresult adopt(cuseam_os_handle handle, uint64_t size, pages **adopted) {
     pages *held = malloc(sizeof *held);
@@ -72,7 +76,7 @@ CUresult pages_create(uint64_t size, CUdevice device, bool on_host, pages **crea
 }
 
 CUresult pages_create_private(uint64_t size, CUdevice device, pages **created) {
-    unsigned char *bytes = size <= settings.memory ? malloc(size) : NULL;
+    unsigned char *bytes = size <= settings.memory ? calloc(1, size) : NULL;
     *created = bytes ? malloc(sizeof **created) : NULL;
     if (!*created) {
         free(bytes);

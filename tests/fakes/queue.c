@@ -4,6 +4,19 @@
 
 enum { DEFERRED_NS = 2000000, LONGEST_POLL_NS = 1000000, SHORTEST_POLL_NS = 20000, SLOTS = 1024 };
 
+typedef struct work {
+    struct work *next;
+    work_function run;
+    uint64_t queued_ns;
+    size_t size;
+    bool takes_slot; /* of the launch queue */
+    max_align_t data[];
+} work;
+
+typedef struct work_list {
+    work *first, *last;
+} work_list;
+
 typedef struct queue {
     struct queue *next_busy;
     context *owner;
@@ -28,7 +41,7 @@ void queues_start(void) {
     seam_condition_init(&changed);
 }
 
-bool work_append(work_list *list, work_function run, const void *data, size_t size) {
+static bool work_append(work_list *list, work_function run, const void *data, size_t size) {
     work *added = malloc(sizeof *added + size);
     if (!added) return false;
     *added = (work){NULL, run, settings.defer ? seam_now_ns() : 0, size, false};
@@ -42,10 +55,6 @@ static void remove_first(work_list *list) {
     work *removed = list->first;
     list->first = removed->next;
     free(removed);
-}
-
-void work_clear(work_list *list) {
-    while (list->first) remove_first(list);
 }
 
 queue *queue_create(context *owner, bool is_default, bool is_blocking) {

@@ -95,8 +95,13 @@ static range *find(range *tree, uint64_t address) {
     return node && address - node->base < node->size ? node : NULL;
 }
 
-range *range_find(uint64_t address) {
+range *range_find_any(uint64_t address) {
     return find(allocations, address);
+}
+
+range *range_find(uint64_t address) {
+    range *found = range_find_any(address);
+    return found && found->graph && !graph_memory_is_there(found) ? NULL : found;
 }
 
 range *reservation_find(uint64_t address) {
@@ -115,7 +120,7 @@ bool address_is_pageable(uint64_t address) {
 CUresult range_check(uint64_t address, uint64_t size) {
     uint64_t at = address, left = size;
     for (const range *node;
-         (node = range_find(at)) && (node->kind == RANGE_MAPPED ? node->access : at == address);) {
+         (node = range_find_any(at)) && (node->kind == RANGE_MAPPED ? node->access : at == address);) {
         const uint64_t room = node->base + node->size - at;
         if (left <= room) return CUDA_SUCCESS;
         if (node->kind != RANGE_MAPPED) break;
@@ -126,10 +131,21 @@ CUresult range_check(uint64_t address, uint64_t size) {
                           "%" PRIu64 " bytes at 0x%" PRIx64 " are not in an allocation", size, address);
 }
 
+CUresult range_check_writable(uint64_t address, uint64_t size, CUdevice device) {
+    TRY(range_check(address, size));
+    for (uint64_t at = address; at < address + size;) {
+        const range *node = range_find_any(at);
+        if (node->read_only >> device & 1)
+            return fake_violation(CUDA_ERROR_INVALID_VALUE, "0x%" PRIx64 " is read-only", at);
+        at = node->base + node->size;
+    }
+    return CUDA_SUCCESS;
+}
+
 bool range_is_reached(const range *node, const context *from) {
     if (node->kind == RANGE_MAPPED) return node->access >> from->device & 1;
     if (node->on_host || node->kind == RANGE_MANAGED || node->device == from->device) return true;
-    return node->kind != RANGE_POOL && (from->peers >> node->device & 1);
+    return node->pool ? pool_is_reached(node->pool, from->device) : from->peers >> node->device & 1;
 }
 
 unsigned char *address_bytes(uint64_t address, uint64_t *size) {

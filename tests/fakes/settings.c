@@ -26,6 +26,7 @@ static bool apply(const char *name, const char *value) {
         {"no_vmm", &settings.no_vmm},
         {"no_pools", &settings.no_pools},
         {"no_concurrent", &settings.no_concurrent},
+        {"no_read_only", &settings.no_read_only},
         {"refuse_handles", &settings.refuse_handles},
         {"defer", &settings.defer},
         {"any_handle", &settings.any_handle},

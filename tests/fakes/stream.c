@@ -9,6 +9,7 @@ typedef struct event {
     bool is_of_context;
     uint64_t capture; /* not 0 if the last record was captured */
     reference recorder;
+    node_set last_nodes;
 } event;
 
 static void drop_stream(object *dropped) {
@@ -37,25 +38,25 @@ stream *stream_require(CUstream handle) {
     return object_require(KIND_stream, handle);
 }
 
-static CUresult submit(stream *target, work_function run, const void *data, size_t size, bool takes_slot) {
-    if (target->capture) return capture_record(target, run, data, size);
+CUresult stream_submit(stream *target, const work_kind *kind, const void *data, size_t size) {
+    if (target->capture) return capture_record(target, kind, data, size);
     TRY(captures_allow_use(target));
-    return queue_submit(target->queue, run, data, size, takes_slot);
+    const bool takes_slot = kind->type == CU_GRAPH_NODE_TYPE_KERNEL ||
+                            kind->type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+                            kind->type == CU_GRAPH_NODE_TYPE_MEMSET;
+    return queue_submit(target->queue, kind->run, data, size, takes_slot);
 }
 
-CUresult stream_submit(stream *target, work_function run, const void *data, size_t size) {
-    return submit(target, run, data, size, true);
-}
-
-CUresult stream_submit_marker(stream *target, work_function run, const void *data, size_t size) {
-    return submit(target, run, data, size, false);
+CUresult stream_submit_wait(stream *target, ticket position) {
+    static const work_kind wait_work = {run_ticket_wait, CU_GRAPH_NODE_TYPE_WAIT_EVENT, NULL};
+    return stream_submit(target, &wait_work, &position, sizeof position);
 }
 
 /* The driver gives back what was freed in stream order when a caller sees that the work is done. */
 static CUresult observe(const context *owner, ticket position, bool is_of_context, bool waits) {
     if (waits) TRY(ticket_wait(owner, position));
     if (!ticket_is_reached(position)) return CUDA_ERROR_NOT_READY;
-    if (position.queue) memory_give_back(owner, is_of_context ? 0 : position.queue);
+    if (position.queue) memory_give_back(owner, is_of_context ? 0 : position.queue, waits);
     return CUDA_SUCCESS;
 }
 
@@ -100,10 +101,10 @@ CUresult cu_stream_context(CUstream handle, CUcontext *owner) {
 }
 
 CUresult cu_stream_call(CUstream handle, CUhostFn called, void *argument) {
+    static const work_kind call_work = {run_host_call, CU_GRAPH_NODE_TYPE_HOST, NULL};
     REQUIRE_STREAM(target, handle);
     const host_call call = {called, argument};
-    return called ? stream_submit_marker(target, run_host_call, &call, sizeof call)
-                  : CUDA_ERROR_INVALID_VALUE;
+    return called ? stream_submit(target, &call_work, &call, sizeof call) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cu_event_create(CUevent *handle, unsigned flags) {
@@ -133,14 +134,18 @@ static bool run_record(context *owner, const void *data) {
 }
 
 CUresult cu_event_record(CUevent handle, CUstream stream_handle) {
+    static const work_kind record_work = {run_record, CU_GRAPH_NODE_TYPE_EVENT_RECORD, NULL};
     REQUIRE(event, found, event, handle);
     REQUIRE_STREAM(target, stream_handle);
     if (found->object.owner != target->object.owner) return CUDA_ERROR_INVALID_HANDLE;
     const record job = {reference_to(&found->object), ++found->records};
     found->capture = capture_id(target);
     found->recorder = reference_to(&target->object);
-    if (found->capture) return CUDA_SUCCESS;
-    TRY(stream_submit_marker(target, run_record, &job, sizeof job));
+    if (found->capture) {
+        found->last_nodes = target->last_nodes;
+        return CUDA_SUCCESS;
+    }
+    TRY(stream_submit(target, &record_work, &job, sizeof job));
     found->position = queue_end(target->queue);
     found->is_of_context = false;
     return CUDA_SUCCESS;
@@ -166,11 +171,11 @@ CUresult cu_stream_wait_event(CUstream stream_handle, CUevent handle, unsigned f
     REQUIRE(event, found, event, handle);
     REQUIRE_STREAM(target, stream_handle);
     if (flags > CU_EVENT_WAIT_EXTERNAL) return CUDA_ERROR_INVALID_VALUE;
-    if (found->capture) return capture_join(target, found->capture, found->recorder);
+    if (found->capture) return capture_join(target, found->capture, found->recorder, &found->last_nodes);
     if (!found->records) return CUDA_SUCCESS;
     if (target->capture && !flags)
         return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a wait for work outside it");
-    return stream_submit_marker(target, run_ticket_wait, &found->position, sizeof found->position);
+    return stream_submit_wait(target, found->position);
 }
 
 /* Asking after a captured record ruins its capture, and is refused also when that has ended. */

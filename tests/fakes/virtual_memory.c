@@ -1,8 +1,6 @@
 /* Blocks of physical memory, reserved addresses, and mappings of one to the other. */
 #include "driver.h"
 
-enum { GRANULARITY = 2 << 20 };
-
 #define OS_HANDLE_TYPE (SEAM_WINDOWS ? CU_MEM_HANDLE_TYPE_WIN32 : CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
 
 typedef struct block {
@@ -190,6 +188,8 @@ static CUresult allow(range *mapping, const CUmemAccessDesc *access) {
         return CUDA_ERROR_INVALID_DEVICE;
     }
     mapping->access = access->flags ? mapping->access | bit : mapping->access & ~bit;
+    mapping->read_only =
+        access->flags == CU_MEM_ACCESS_FLAGS_PROT_READ ? mapping->read_only | bit : mapping->read_only & ~bit;
     return CUDA_SUCCESS;
 }
 

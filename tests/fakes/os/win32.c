@@ -39,3 +39,10 @@ uint64_t os_shared_memory_size(cuseam_os_handle handle) {
     UnmapViewOfFile(view);
     return region.RegionSize;
 }
+
+bool os_is_writable(void *address) {
+    MEMORY_BASIC_INFORMATION region = {0};
+    VirtualQuery(address, &region, sizeof region);
+    return (region.Protect &
+            (PAGE_READWRITE | PAGE_WRITECOPY | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY)) != 0;
+}

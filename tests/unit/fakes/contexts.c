@@ -139,6 +139,25 @@ Test(contexts, only_blocks_and_pools_outlive_a_reset) {
     expect_violation("not in an allocation");
 }
 
+Test(contexts, a_second_context_is_frozen_and_destroyed_by_itself) {
+    CUcontext second;
+    CUdevice ordinal;
+    unsigned long long ids[2];
+    const uint64_t objects = fake->live(NULL);
+    block();
+    CU(cu.context_create(&second, 0, 0));
+    CU(cu.context_device(&ordinal));
+    CU(cu.context_id(primary, &ids[0]));
+    CU(cu.context_id(NULL, &ids[1]));
+    cr_assert(second != primary && ordinal == 0 && ids[0] != ids[1]);
+    CU(cu.alloc(&memory, 4));
+    CU(cu.free(memory));
+    CU(cu.event_create(&event, 0));
+    CU(cu.context_destroy(second));
+    GIVES(CONTEXT_IS_DESTROYED, cu.context_id(second, &ids[1]));
+    cr_assert(fake->thread_waits() == 0 && fake->live(NULL) == objects);
+}
+
 static void wait_until_terminated(void) {
     GIVES(MPS_CLIENT_TERMINATED, cu.stream_sync(busy));
 }

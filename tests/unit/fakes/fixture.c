@@ -80,6 +80,12 @@ CUresult launch(CUfunction kernel, CUstream stream) {
     return cu.launch(kernel, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
 }
 
+uint32_t read_word(CUdeviceptr address) {
+    uint32_t word;
+    CU(cu.download(&word, address, sizeof word, idle));
+    return word;
+}
+
 size_t free_memory(void) {
     size_t available;
     CU(cu.memory_available(&available, NULL));

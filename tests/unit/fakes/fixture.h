@@ -36,6 +36,8 @@ void block(void);
 void unblock(void);
 
 CUresult launch(CUfunction kernel, CUstream stream);
+/* Waits for `idle`, and reads a word with it. */
+uint32_t read_word(CUdeviceptr address);
 size_t free_memory(void);
 /* Memory of cuMemCreate, mapped at `address` for the first GPU to read and write. */
 void map_new_block(CUdeviceptr address, size_t size, int location_type);
