@@ -15,7 +15,8 @@ static cuseam_status device_close(gpu *device, bool forked) {
         seam_outcome_add(&outcome, entered);
         pushed = pushed && entered == CUSEAM_OK;
     }
-    seam_outcome_add(&outcome, scope_leave(device, pushed, copies_close(device, forked)));
+    seam_outcome_add(&outcome, scope_leave(device, pushed,
+                                           copies_close(device, forked ? CLOSE_AFTER_FORK : CLOSE_NORMALLY)));
     if (!forked) seam_outcome_add(&outcome, CU(device->cu, context_release, device->device));
     free(device);
     return seam_outcome_end(&outcome);

@@ -15,11 +15,21 @@ cuseam_status copies_open(gpu *device) {
     return status;
 }
 
-cuseam_status copies_close(gpu *device, bool forked) {
+cuseam_status copies_close(gpu *device, close_mode mode) {
     seam_outcome outcome = {0};
-    const relaxed_capture scope = forked ? (relaxed_capture){0} : relaxed_capture_enter(device->cu);
-    seam_outcome_add(&outcome, staging_close(device, forked));
-    seam_outcome_add(&outcome, gather_close(device, forked));
+    const relaxed_capture scope =
+        mode == CLOSE_NORMALLY ? relaxed_capture_enter(device->cu) : (relaxed_capture){0};
+    seam_outcome_add(&outcome, staging_close(device, mode));
+    seam_outcome_add(&outcome, gather_close(device, mode));
+    relaxed_capture_leave(device->cu, scope);
+    return seam_outcome_end(&outcome);
+}
+
+cuseam_status copies_trim(gpu *device) {
+    seam_outcome outcome = {0};
+    const relaxed_capture scope = relaxed_capture_enter(device->cu);
+    seam_outcome_add(&outcome, staging_trim(device));
+    seam_outcome_add(&outcome, gather_trim(device));
     relaxed_capture_leave(device->cu, scope);
     return seam_outcome_end(&outcome);
 }

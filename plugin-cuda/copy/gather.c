@@ -53,22 +53,42 @@ cuseam_status gather_open(gpu *device) {
     if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return status;
     seam_log(device->options, CUSEAM_LOG_WARNING,
              "batches of small copies will be slow, because their kernel did not load: %s", seam_message());
-    return gather_close(device, false);
+    return gather_close(device, CLOSE_NORMALLY);
 }
 
-cuseam_status gather_close(gpu *device, bool forked) {
+static cuseam_status list_free(const driver *cu, list *self) {
+    seam_outcome outcome = {0};
+    if (self->finished) seam_outcome_add(&outcome, CU(cu, event_destroy, self->finished));
+    if (self->pieces) seam_outcome_add(&outcome, CU(cu, free_pinned, self->pieces));
+    self->finished = NULL;
+    self->pieces = NULL;
+    return seam_outcome_end(&outcome);
+}
+
+cuseam_status gather_close(gpu *device, close_mode mode) {
     struct gather *gather = device->gather;
     seam_outcome outcome = {0};
-    if (gather && !forked) {
-        for (list *each = gather->lists; each < gather->lists + LIST_COUNT; each++) {
-            if (each->finished) seam_outcome_add(&outcome, CU(device->cu, event_destroy, each->finished));
-            if (each->pieces) seam_outcome_add(&outcome, CU(device->cu, free_pinned, each->pieces));
-        }
+    if (gather && mode == CLOSE_NORMALLY) {
+        for (list *each = gather->lists; each < gather->lists + LIST_COUNT; each++)
+            seam_outcome_add(&outcome, list_free(device->cu, each));
         if (gather->module) seam_outcome_add(&outcome, CU(device->cu, module_unload, gather->module));
     }
     free(gather);
     device->gather = NULL;
     return seam_outcome_end(&outcome);
+}
+
+cuseam_status gather_trim(gpu *device) {
+    const driver *cu = device->cu;
+    for (size_t i = 0; device->gather && i < LIST_COUNT; i++) {
+        list *each = &device->gather->lists[i];
+        if (atomic_exchange(&each->taken, true)) continue;
+        const bool is_idle = each->finished && cu->event_query(each->finished) == CUDA_SUCCESS;
+        const cuseam_status status = is_idle ? list_free(cu, each) : CUSEAM_OK;
+        atomic_store(&each->taken, false);
+        CUSEAM_TRY(status);
+    }
+    return CUSEAM_OK;
 }
 
 /* Makes what the list still lacks. A failure is no error, since parameters serve without it. */

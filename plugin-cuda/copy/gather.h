@@ -2,11 +2,12 @@
 #ifndef PLUGIN_COPY_GATHER_H
 #define PLUGIN_COPY_GATHER_H
 
-#include "device/backend.h"
+#include "copy/copy.h"
 
 /* Loads the kernel fully, so that no launch has to. If the driver refuses it, device->gather stays null. */
 cuseam_status gather_open(gpu *device);
-cuseam_status gather_close(gpu *device, bool forked);
+cuseam_status gather_close(gpu *device, close_mode mode);
+cuseam_status gather_trim(gpu *device);
 
 /* The copies of a batch that have under `size_limit` bytes. */
 typedef struct gather_share {

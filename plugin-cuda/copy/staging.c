@@ -55,23 +55,42 @@ cuseam_status staging_open(gpu *device) {
     return CUSEAM_OK;
 }
 
-cuseam_status staging_close(gpu *device, bool forked) {
+static cuseam_status free_segments(const driver *cu, char *const *segments) {
+    seam_outcome outcome = {0};
+    for (size_t i = 0; i < RING_SEGMENTS && segments[i]; i++)
+        seam_outcome_add(&outcome, CU(cu, free_pinned, segments[i]));
+    return seam_outcome_end(&outcome);
+}
+
+cuseam_status staging_close(gpu *device, close_mode mode) {
     struct staging *staging = device->staging;
     seam_outcome outcome = {0};
-    if (staging && !forked) {
-        copy_threads_stop(&staging->copy_threads);
+    if (staging && mode != CLOSE_AFTER_FORK) copy_threads_stop(&staging->copy_threads);
+    if (staging && mode == CLOSE_NORMALLY) {
         for (size_t i = 0; i < staging->lane_count; i++) {
             const CUevent *done = staging->lanes[i].done;
             for (size_t k = 0; k < MOST_DEVICE_COPIES && done[k]; k++)
                 seam_outcome_add(&outcome, CU(device->cu, event_destroy, done[k]));
-            char *const *segments = staging->copy_threads.rings[i].segments;
-            for (size_t k = 0; k < RING_SEGMENTS && segments[k]; k++)
-                seam_outcome_add(&outcome, CU(device->cu, free_pinned, segments[k]));
+            seam_outcome_add(&outcome, free_segments(device->cu, staging->copy_threads.rings[i].segments));
         }
     }
     free(staging);
     device->staging = NULL;
     return seam_outcome_end(&outcome);
+}
+
+cuseam_status staging_trim(gpu *device) {
+    struct staging *staging = device->staging;
+    for (size_t i = 0; staging && i < staging->lane_count; i++) {
+        if (atomic_exchange(&staging->lanes[i].taken, true)) continue;
+        ring *chunks = &staging->copy_threads.rings[i];
+        char *segments[RING_SEGMENTS];
+        memcpy(segments, chunks->segments, sizeof segments);
+        memset(chunks->segments, 0, sizeof segments);
+        atomic_store(&staging->lanes[i].taken, false);
+        CUSEAM_TRY(free_segments(device->cu, segments));
+    }
+    return CUSEAM_OK;
 }
 
 /* Makes what the lane lacks for this job. A failure is no error, since the driver serves without it. */

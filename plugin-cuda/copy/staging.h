@@ -3,11 +3,12 @@
 #ifndef PLUGIN_COPY_STAGING_H
 #define PLUGIN_COPY_STAGING_H
 
-#include "device/backend.h"
+#include "copy/copy.h"
 
 /* Starts no thread and pins nothing. If the options turn staging off, device->staging stays null. */
 cuseam_status staging_open(gpu *device);
-cuseam_status staging_close(gpu *device, bool forked);
+cuseam_status staging_close(gpu *device, close_mode mode);
+cuseam_status staging_trim(gpu *device);
 
 typedef struct transfer {
     char *host;
