@@ -28,14 +28,18 @@
    Beside queued work the fake stalls as the real driver does:
 
    waits for all of the context's work, and freezes other threads' calls that queue work
-                  cuMemFree (but of memory from a pool), cuMemFreeHost, cuMemHostUnregister,
+                  cuMemFree (but not of stream-ordered memory), cuMemFreeHost, cuMemHostUnregister,
                   cuArrayDestroy, cuMipmappedArrayDestroy, cuDestroyExternalSemaphore, loading a module,
-                  cuCtxSetLimit, and a launch that needs more stack (PTX: .local) than the context has
+                  cuCtxSetLimit to a new value, a launch that needs more stack (PTX: .local) than the context
+                  has, and the creation of the 36th, 79th, 122nd, 164th ... live stream, once each
    waits for all of it, and holds up only its caller
-                  cuCtxSynchronize, cuModuleUnload, cuGraphicsUnregisterResource, a reset, a context's last
-                  release, and the creation of the 36th, 79th, 122nd ... live stream, once each
+                  cuCtxSynchronize, cuModuleUnload, cuGraphicsUnregisterResource, a reset, and a context's
+                  last release
    waits for its own stream
-                  a launch, copy or fill behind 1024 others
+                  a launch, copy or fill behind 1020 others, a copy from host to host, a pageable download,
+                  and a pageable upload of over 1 MiB or behind 4 MiB of them
+   returns at once, but is a barrier: later work on any stream waits for all earlier work
+                  a kernel's first cuModuleGetFunction, and its first launch if it uses printf or malloc
 
    To keep a stream busy, make it wait for a value, or launch `spin(int milliseconds)` (kernels/spin.c).
 
@@ -96,6 +100,8 @@ typedef struct fake_control {
     /* How many calls have frozen a context that had work queued, and the name of the last (or ""). */
     uint64_t (*freezes)(void);
     const char *(*last_freeze)(void);
+    /* How many calls have put a barrier behind queued work. */
+    uint64_t (*barriers)(void);
 
     /* How many threads are waiting or frozen in a call of `name` now. Null means in any call. */
     uint64_t (*waiting)(const char *name);

@@ -1,8 +1,9 @@
 /* Copies, fills, batches, and values that a stream writes or waits for. */
 #include "driver.h"
 
-/* The real driver takes an upload of this size from pageable memory without waiting for the stream. */
-enum { MOST_BUFFERED = 1 << 20 };
+/* The real driver takes an upload of 1 MiB from pageable memory without waiting for the stream, but not eight
+   in a row. */
+enum { MOST_BUFFERED = 1 << 20, BUFFER_SIZE = 4 << 20 };
 
 typedef struct copy {
     uint64_t to, from, size;
@@ -55,6 +56,11 @@ static CUresult check_target(uint64_t address, uint64_t size) {
     return range_check_writable(address, size, context_current()->device);
 }
 
+static bool fits_in_buffer(stream *target, uint64_t size) {
+    if (ticket_is_reached(target->last_buffered)) target->buffered = 0;
+    return size <= MOST_BUFFERED && target->buffered + size <= BUFFER_SIZE;
+}
+
 static CUresult buffer_upload(stream *target, const copy *job) {
     copy *buffered = malloc(sizeof *job + job->size);
     if (!buffered) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -62,6 +68,8 @@ static CUresult buffer_upload(stream *target, const copy *job) {
     memcpy(buffered + 1, (const void *)(uintptr_t)job->from, job->size);
     const CUresult result = stream_submit(target, &buffered_upload_work, buffered, sizeof *job + job->size);
     free(buffered);
+    target->buffered += job->size;
+    target->last_buffered = queue_end(target->queue);
     return result;
 }
 
@@ -85,7 +93,8 @@ CUresult cu_copy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream handle)
     const bool is_host_to_host = is_on_host(to) && is_on_host(from);
     if (target->capture || (!job.to_pageable && !job.from_pageable && !is_host_to_host))
         return stream_submit(target, &copy_work, &job, sizeof job);
-    if (!job.to_pageable && !is_host_to_host && size <= MOST_BUFFERED) return buffer_upload(target, &job);
+    if (!job.to_pageable && !is_host_to_host && fits_in_buffer(target, size))
+        return buffer_upload(target, &job);
     context *owner = target->object.owner;
     TRY(stream_wait(target));
     run_copy(owner, &job);

@@ -153,6 +153,11 @@ void device_return_memory(CUdevice device, uint64_t size);
 
 typedef struct stream stream;
 
+/* A point in a queue. */
+typedef struct ticket {
+    uint64_t queue, position;
+} ticket;
+
 struct context {
     CUdevice device;
     unsigned users;
@@ -161,7 +166,8 @@ struct context {
     CUresult ruin;
     stream *default_stream;
     struct queue *records; /* of the events that are recorded on the whole context */
-    unsigned freezers, streams, room_for_streams;
+    ticket barrier;        /* all new work waits for it */
+    unsigned freezers, streams, stream_tables;
     uint64_t stack_size;
 };
 
@@ -171,16 +177,19 @@ CUresult context_check_current(void);
 CUresult context_require(CUcontext handle, context **found);
 void contexts_ruin(CUresult code);
 
-/* stalls.c: all of these may let go of the lock. */
+/* stalls.c: what waits here lets go of the lock. */
 
-enum { FIRST_STACK_SIZE = 1024, FIRST_ROOM_FOR_STREAMS = 35 };
+enum { FIRST_STACK_SIZE = 1024 };
 
 /* Waits for all queued work, and meanwhile lets no other thread queue more. */
 CUresult context_freeze(context *context);
 void context_wait_for_thaw(const context *context);
+/* Does not wait, but all work that is queued from now on waits for all that is queued now. */
+CUresult context_add_barrier(context *context);
 CUresult context_make_room_for_stream(context *context);
 CUresult context_set_stack(context *context, uint64_t size);
 void context_return_stack(context *context);
+uint64_t fake_barriers(void);
 uint64_t fake_freezes(void);
 const char *fake_last_freeze(void);
 
@@ -260,9 +269,8 @@ CUresult memory_find_to_free(uint64_t address, range **memory);
 
 /* pools.c */
 
-/* For a caller that has seen work end: gives back what cuMemFreeAsync has freed on the queue with this id,
-   or with 0 on any of the context's. After a synchronize, pools also let go of what is over their threshold.
- */
+/* For a caller that has seen work end, on the queue with this id or with 0 on all of the context's. What
+   cuMemFreeAsync has freed there returns to its pool. Only a synchronize gives memory back to the device. */
 void memory_give_back(const context *context, uint64_t queue, bool is_sync);
 bool pool_is_reached(const struct pool *pool, CUdevice device);
 
@@ -309,15 +317,12 @@ struct stream {
     object object;
     struct queue *queue; /* outlives a destroyed stream until its work is done */
     struct capture *capture;
+    uint64_t buffered; /* bytes of pageable uploads, up to `last_buffered` */
+    ticket last_buffered;
     stream *next_capturing;
     node_set last_nodes; /* of its capture: the next node depends on them */
     bool is_unjoined, is_blocking;
 };
-
-/* A point in a queue. */
-typedef struct ticket {
-    uint64_t queue, position;
-} ticket;
 
 struct queue *queue_create(context *context, bool is_default, bool is_blocking);
 void queue_abandon(struct queue *queue);
@@ -460,6 +465,7 @@ enum { MAX_PARAMETERS = 512, MAX_PARAMETER_BYTES = 32768 };
 typedef struct kernel_shape {
     uint32_t parameter_count, static_shared, stack_size, max_threads, cluster[3];
     uint16_t offsets[MAX_PARAMETERS], sizes[MAX_PARAMETERS];
+    bool calls_driver; /* by printf or malloc */
 } kernel_shape;
 
 typedef struct fake_function {
@@ -469,7 +475,7 @@ typedef struct fake_function {
     kernel_shape shape;
     const fake_twin *twin;
     uint32_t max_dynamic_shared;
-    bool is_loaded, allows_large_clusters;
+    bool was_looked_up, was_launched, is_loaded, allows_large_clusters;
     char name[];
 } function;
 

@@ -276,6 +276,7 @@ const fake_control *fake_controls(void) {
         .lose_device_with = lose_device_with,
         .freezes = fake_freezes,
         .last_freeze = fake_last_freeze,
+        .barriers = fake_barriers,
         .waiting = waiting,
         .thread_waits = fake_thread_waits,
         .set_memory = set_memory,

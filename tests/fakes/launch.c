@@ -191,6 +191,11 @@ static CUresult submit(CUfunction handle, fake_launch launch, CUstream stream_ha
     const void *job = NULL;
     size_t size = 0;
     TRY(build_job(handle, launch, target->object.owner, arguments, extra, &job, &size));
+    function *kernel = (function *)handle;
+    if (!target->capture && !kernel->was_launched) {
+        if (kernel->shape.calls_driver) TRY(context_add_barrier(kernel->object.owner));
+        kernel->was_launched = true;
+    }
     if (launch.programmatic) programmatic_launches++;
     return stream_submit(target, &launch_work, job, size);
 }

@@ -139,6 +139,8 @@ CUresult cu_module_function(CUfunction *found, CUmodule handle, const char *name
     function *kernel = loaded->functions;
     while (kernel && strcmp(kernel->name, name) != 0) kernel = kernel->next;
     if (!kernel) return CUDA_ERROR_NOT_FOUND;
+    if (!kernel->was_looked_up) TRY(context_add_barrier(kernel->object.owner));
+    kernel->was_looked_up = true;
     *found = (CUfunction)kernel;
     return CUDA_SUCCESS;
 }

@@ -54,7 +54,7 @@ static void trim_to_threshold(pool *trimmed) {
 
 void memory_give_back(const context *owner, uint64_t queue, bool is_sync) {
     for (freed_memory **link = &unseen_frees, *each; (each = *link);) {
-        if (each->owner != owner || (queue && each->position.queue != queue) ||
+        if (each->owner != owner || (queue && each->position.queue != queue) || !(is_sync || each->pool) ||
             !ticket_is_reached(each->position)) {
             link = &each->next;
             continue;
@@ -284,8 +284,10 @@ CUresult cu_free_async(CUdeviceptr address, CUstream handle) {
     if (settings.no_pools) return CUDA_ERROR_NOT_SUPPORTED;
     if (target->capture) return graph_memory_capture_free(target, address);
     TRY(captures_allow_unsafe_call());
-    range *memory;
+    range *memory = range_find(address);
+    if (memory &&
+        (memory->kind == RANGE_MANAGED || memory->kind == RANGE_EXTERNAL || memory->kind == RANGE_PINNED))
+        return CUDA_ERROR_INVALID_VALUE;
     TRY(memory_find_to_free(address, &memory));
-    if (memory->kind == RANGE_MANAGED || memory->kind == RANGE_EXTERNAL) return CUDA_ERROR_INVALID_VALUE;
     return memory->graph ? graph_memory_free(memory, target) : submit_free(memory, target);
 }

@@ -2,7 +2,7 @@
    waits for it or on the engine thread. As on a real driver, one more thread runs all host functions. */
 #include "driver.h"
 
-enum { DEFERRED_NS = 2000000, LONGEST_POLL_NS = 1000000, SHORTEST_POLL_NS = 20000, SLOTS = 1024 };
+enum { DEFERRED_NS = 2000000, LONGEST_POLL_NS = 1000000, SHORTEST_POLL_NS = 20000, SLOTS = 1020 };
 
 typedef struct work {
     struct work *next;
@@ -298,6 +298,9 @@ CUresult queue_follow_context(queue *follower) {
 }
 
 CUresult queue_submit(queue *to, work_function run, const void *data, size_t size, bool takes_slot) {
+    const ticket barrier = to->owner->barrier;
+    if (barrier.queue && !ticket_is_reached(barrier))
+        TRY(append(to, run_ticket_wait, &barrier, sizeof barrier));
     if (to->is_default || to->is_blocking) TRY(order_with_default_stream(to));
     if (!to->work.first && !settings.defer && (to->owner->ruin != CUDA_SUCCESS || attempt(to, run, data)))
         return CUDA_SUCCESS;

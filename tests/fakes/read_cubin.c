@@ -100,11 +100,25 @@ static uint32_t read_stack_size(const cubin *code, uint64_t symbol_index) {
     return 0;
 }
 
+/* A kernel's relocations need not name what it calls, so this holds for all kernels of a cubin or for none.
+ */
+static bool calls_driver(const cubin *code) {
+    const section table = find_section(code, ".symtab", "");
+    for (uint64_t at = 0; at < table.size; at += sizeof(symbol)) {
+        symbol found;
+        memcpy(&found, code->image + table.offset + at, sizeof found);
+        const char *name = text_at(code, table.link, found.name);
+        if (strcmp(name, "vprintf") == 0 || strcmp(name, "malloc") == 0) return true;
+    }
+    return false;
+}
+
 static CUresult read_symbol(module *loaded, const cubin *code, const symbol *found, uint64_t index,
                             const char *name) {
     if (found->section == 0 || found->section >= code->header.section_count) return CUDA_SUCCESS;
     if ((found->info & 15) == FUNCTION && (found->other & IS_KERNEL)) {
         kernel_shape shape = read_shape(code, name);
+        shape.calls_driver = calls_driver(code);
         shape.stack_size = read_stack_size(code, index);
         return module_add_kernel(loaded, name, strlen(name), &shape);
     }

@@ -108,6 +108,7 @@ static bool take_body(scanner *at, kernel_shape *shape) {
     for (int depth = 0; at->length;) {
         if (take(at, ".shared")) shape->static_shared += (uint32_t)take_variable(at).size;
         if (take(at, ".local")) shape->stack_size += (uint32_t)take_variable(at).size;
+        shape->calls_driver |= is(at, "vprintf") || is(at, "malloc");
         depth += is(at, "{") - is(at, "}");
         next(at);
         if (depth == 0) return true;

@@ -1,10 +1,14 @@
-/* What makes a call wait for a whole context: freezes, a larger stack, and room for more streams. */
+/* What waits for a whole context: freezes, barriers, a larger stack, and room for more streams. */
 #include "driver.h"
 
-enum { MORE_STREAMS = 43, LARGEST_STACK = 512 << 10, STACK_ALIGNMENT = 16 };
+enum { LARGEST_STACK = 512 << 10, STACK_ALIGNMENT = 16 };
 
-static _Atomic uint64_t freeze_count;
+static _Atomic uint64_t freeze_count, barrier_count;
 static _Atomic(const char *) last_freeze = "";
+
+uint64_t fake_barriers(void) {
+    return barrier_count;
+}
 
 uint64_t fake_freezes(void) {
     return freeze_count;
@@ -29,10 +33,23 @@ void context_wait_for_thaw(const context *frozen) {
     while (frozen->freezers) queues_pause_call();
 }
 
+CUresult context_add_barrier(context *owner) {
+    if (!context_has_work(owner)) return CUDA_SUCCESS;
+    barrier_count++;
+    TRY(queue_follow_context(owner->records));
+    owner->barrier = queue_end(owner->records);
+    return CUDA_SUCCESS;
+}
+
+/* There is room for 35, 78, 121, 163 ... streams: three more tables hold 128. */
+static bool has_room_for_stream(const context *owner) {
+    return owner->streams < 35 + (owner->stream_tables * 128 + 2) / 3;
+}
+
 CUresult context_make_room_for_stream(context *owner) {
-    if (owner->streams < owner->room_for_streams) return CUDA_SUCCESS;
-    TRY(context_wait(owner));
-    if (owner->streams >= owner->room_for_streams) owner->room_for_streams += MORE_STREAMS;
+    if (has_room_for_stream(owner)) return CUDA_SUCCESS;
+    TRY(context_freeze(owner));
+    if (!has_room_for_stream(owner)) owner->stream_tables++;
     return context_check_current();
 }
 
@@ -50,9 +67,10 @@ void context_return_stack(context *owner) {
 
 CUresult context_set_stack(context *owner, uint64_t size) {
     if (size > LARGEST_STACK) return CUDA_ERROR_INVALID_VALUE;
+    size = round_up(size, STACK_ALIGNMENT);
+    if (size == owner->stack_size) return CUDA_SUCCESS;
     TRY(context_freeze(owner));
     TRY(context_check_current());
-    size = round_up(size, STACK_ALIGNMENT);
     const uint64_t held = memory_for_stacks(owner->stack_size), needed = memory_for_stacks(size);
     if (needed <= held)
         device_return_memory(owner->device, held - needed);

@@ -15,6 +15,7 @@ CUfunction empty, deep, spin, affine;
 const char kernels_ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
                            ".entry empty() { ret; }\n"
                            ".entry deep() { .local .align 4 .b8 depot[4096]; ret; }\n"
+                           ".entry prints() { call.uni (result), vprintf, (text, values); }\n"
                            ".entry spin(.param .u32 milliseconds) { ret; }\n"
                            ".entry test_affine(.param .u64 values, .param .u32 count, .param .u32 times, "
                            ".param .u32 plus) { ret; }\n";
@@ -60,6 +61,9 @@ void open_driver(void) {
 void close_driver(void) {
     char first[256];
     cr_assert_eq(fake->take_violations(first), 0, "%s", first);
+    /* A lost context drops work that is still blocked, and its last release ends the fake's threads. */
+    fake->lose_device();
+    while (fake->live("context")) CU(cu.context_release(0));
 }
 
 void expect_violation(const char *text) {

@@ -133,17 +133,20 @@ Test(stalls, the_other_releases_do_not_wait) {
     cr_assert_eq(fake->thread_waits(), 0);
 }
 
-Test(stalls, free_async_refuses_managed_and_external_memory) {
+Test(stalls, free_async_refuses_managed_pinned_and_external_memory) {
     const CUDA_EXTERNAL_MEMORY_BUFFER_DESC description = {.size = 4};
     CUdeviceptr managed, external;
     CU(cu.alloc_managed(&managed, 4, CU_MEM_ATTACH_GLOBAL));
     CU(cu.external_map_buffer(&external, import_memory(), &description));
     cr_assert(cu.free_async(managed, idle) != CUDA_SUCCESS && cu.free_async(external, idle) != CUDA_SUCCESS);
+    void *pinned;
+    CU(cu.alloc_pinned(&pinned, 4, 0));
+    cr_assert_neq(cu.free_async((uintptr_t)pinned, idle), CUDA_SUCCESS);
     CU(cu.free(managed));
     CU(cu.free(external));
 }
 
-Test(stalls, free_async_gives_memory_back_once_its_stream_is_seen_to_be_there) {
+Test(stalls, free_async_gives_memory_back_at_the_next_sync_of_its_stream) {
     CUdeviceptr memory, more;
     fake->set_memory(MIB(3));
     CU(cu.alloc(&memory, MIB(2)));
@@ -153,9 +156,10 @@ Test(stalls, free_async_gives_memory_back_once_its_stream_is_seen_to_be_there) {
     unblock();
     while (cu.address_range(NULL, NULL, memory) == CUDA_SUCCESS) seam_thread_yield();
     CU(cu.stream_sync(idle));
+    CU(cu.stream_query(busy));
     cr_assert_eq(free_memory(), MIB(1));
     GIVES(OUT_OF_MEMORY, cu.alloc(&more, MIB(2)));
-    CU(cu.stream_query(busy));
+    CU(cu.stream_sync(busy));
     cr_assert_eq(free_memory(), MIB(3));
 }
 
@@ -195,6 +199,7 @@ Test(stalls, only_the_first_launch_with_a_large_stack_freezes) {
 Test(stalls, raising_the_limit_freezes_in_place_of_the_launch) {
     expect_freeze("cuCtxSetLimit", raise_stack);
     block();
+    raise_stack();
     launch_deep();
     cr_assert_eq(fake->freezes(), 1);
 }
@@ -205,15 +210,54 @@ static void create_stream(void) {
     CU(cu.stream_create_plain(&last_stream, CU_STREAM_NON_BLOCKING));
 }
 
-Test(stalls, the_36th_79th_and_122nd_live_stream_wait_once) {
-    for (uint64_t waiting = 36; waiting <= 122; waiting += 43) {
+Test(stalls, a_stream_that_needs_more_room_freezes_once) {
+    const uint64_t freezing[] = {36, 79, 122, 164};
+    for (size_t i = 0; i < 4; i++) {
         block();
-        while (fake->live("stream") < waiting - 1) create_stream();
-        expect_wait("cuStreamCreate", create_stream);
+        while (fake->live("stream") < freezing[i] - 1) create_stream();
+        expect_freeze("cuStreamCreate", create_stream);
         CU(cu.stream_destroy(last_stream));
         block();
         create_stream();
     }
+}
+
+static void expect_barriers(uint64_t count) {
+    CU(launch(empty, idle));
+    GIVES(NOT_READY, cu.stream_query(idle));
+    cr_assert_eq(fake->barriers(), count);
+    unblock();
+    CU(cu.stream_sync(idle));
+}
+
+Test(stalls, a_first_lookup_and_a_first_launch_that_prints_hold_up_every_stream) {
+    CUfunction prints;
+    load_module();
+    block();
+    CU(cu.module_function(&prints, module, "prints"));
+    CU(cu.function_load(prints));
+    expect_barriers(1);
+    block();
+    CU(launch(prints, busy));
+    expect_barriers(2);
+    block();
+    CU(cu.module_function(&prints, module, "prints"));
+    CU(launch(prints, busy));
+    launch_and_sync();
+}
+
+static CUdeviceptr uploaded;
+
+static void upload_pageable(void) {
+    static char bytes[MIB(1)];
+    CU(cu.upload(uploaded, bytes, sizeof bytes, busy));
+}
+
+Test(stalls, small_pageable_uploads_wait_once_the_buffer_is_full) {
+    CU(cu.alloc(&uploaded, MIB(1)));
+    block();
+    for (int i = 0; i < 4; i++) upload_pageable();
+    expect_wait("cuMemcpyHtoDAsync", upload_pageable);
 }
 
 static void launch_on_busy(void) {
@@ -222,7 +266,7 @@ static void launch_on_busy(void) {
 
 Test(stalls, a_full_launch_queue_holds_up_only_its_caller) {
     block();
-    for (int i = 0; i < 1024; i++) launch_on_busy();
+    for (int i = 0; i < 1020; i++) launch_on_busy();
     expect_wait("cuLaunchKernel", launch_on_busy);
 }
 
