@@ -3,8 +3,8 @@
  *
  * Device ranges are checked first, in other libraries' allocations too. An address in no allocation gives
  * `CUSEAM_ERROR_INVALID_HANDLE`, and a range past its allocation's end `CUSEAM_ERROR_INVALID_ARGUMENT`.
- * A size of 0 copies nothing and succeeds. A copy from host memory to host memory, alone or in a batch, may
- * wait for the stream.
+ * A size of 0 copies nothing and succeeds. A call waits for its stream only with pageable memory, or when
+ * the driver's queue for that stream is full. On HIP and MUSA, a copy from host to host may wait too.
  */
 #ifndef CUSEAM_COPY_H
 #define CUSEAM_COPY_H

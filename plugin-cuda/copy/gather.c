@@ -1,35 +1,28 @@
 /* Cuts a batch into pieces of like size and launches gather.ptx on them.
 
-   A few pieces travel in the launch's parameters. More are written to a list in pinned memory, which is
-   free again once an event behind its launch is reached. Parameters also serve, in more launches, where no
-   list can: under capture, since a graph outlives any list, and when all lists wait behind blocked streams.
- */
+   A few pieces travel in the launch's parameters, and more in a list in pinned memory. Parameters also
+   serve, in many launches, where no list can: under capture, since a graph outlives any list, and when no
+   more can be pinned. */
 #include "copy/gather.h"
 
-#include "copy/gather_kernel.h"
+#include "copy/gather_lists.h"
 #include "copy/past_cache.h"
-#include "driver/capture_mode.h"
 
 #include "gather_ptx.inc"
 
-enum { LIST_COUNT = 32, LIST_GROUPS = 32, LIST_PIECES = LIST_GROUPS * GATHER_INLINE_PIECES };
+/* On an idle stream the kernel starts on one part of a long batch while the next is written. Behind other
+   work that gains nothing, and would fill the stream's queue sooner. */
+enum { PART_LEAST_GROUPS = 32, MOST_PARTS = 32 };
 
 /* With fewer vectors for a thread, blocks spend their time fetching pieces; with more, the last blocks run
    alone for too long. */
 enum { MOST_VECTORS_PER_THREAD = 8, MOST_TEAM_SHIFT = 20, RESIDENT_THREADS = 2048 };
 
-typedef struct list {
-    atomic_bool taken; /* its taker owns the rest */
-    gather_piece *pieces;
-    CUdeviceptr address;
-    CUevent finished;
-} list;
-
 struct gather {
     CUmodule module;
     CUfunction kernel;
     uint32_t multiprocessors;
-    list lists[LIST_COUNT];
+    gather_lists lists;
 };
 
 static cuseam_status load_kernel(const driver *cu, struct gather *gather) {
@@ -45,6 +38,7 @@ cuseam_status gather_open(gpu *device) {
     if (vendor != CUSEAM_VENDOR_CUDA) return CUSEAM_OK; /* no other reads PTX */
     struct gather *gather = calloc(1, sizeof *gather);
     if (!gather) return SEAM_NO_MEMORY("the batch copy's state");
+    gather_lists_init(&gather->lists);
     device->gather = gather;
     const int count = device_number(device->cu, device->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     gather->multiprocessors = count > 0 ? (uint32_t)count : 1;
@@ -56,86 +50,33 @@ cuseam_status gather_open(gpu *device) {
     return gather_close(device, CLOSE_NORMALLY);
 }
 
-static cuseam_status list_free(const driver *cu, list *self) {
-    seam_outcome outcome = {0};
-    if (self->finished) seam_outcome_add(&outcome, CU(cu, event_destroy, self->finished));
-    if (self->pieces) seam_outcome_add(&outcome, CU(cu, free_pinned, self->pieces));
-    self->finished = NULL;
-    self->pieces = NULL;
-    return seam_outcome_end(&outcome);
-}
-
 cuseam_status gather_close(gpu *device, close_mode mode) {
     struct gather *gather = device->gather;
+    if (!gather) return CUSEAM_OK;
     seam_outcome outcome = {0};
-    if (gather && mode == CLOSE_NORMALLY) {
-        for (list *each = gather->lists; each < gather->lists + LIST_COUNT; each++)
-            seam_outcome_add(&outcome, list_free(device->cu, each));
-        if (gather->module) seam_outcome_add(&outcome, CU(device->cu, module_unload, gather->module));
-    }
+    seam_outcome_add(&outcome, gather_lists_close(device->cu, &gather->lists, mode));
+    if (gather->module && mode == CLOSE_NORMALLY)
+        seam_outcome_add(&outcome, CU(device->cu, module_unload, gather->module));
     free(gather);
     device->gather = NULL;
     return seam_outcome_end(&outcome);
 }
 
 cuseam_status gather_trim(gpu *device) {
-    const driver *cu = device->cu;
-    for (size_t i = 0; device->gather && i < LIST_COUNT; i++) {
-        list *each = &device->gather->lists[i];
-        if (atomic_exchange(&each->taken, true)) continue;
-        const bool is_idle = each->finished && cu->event_query(each->finished) == CUDA_SUCCESS;
-        const cuseam_status status = is_idle ? list_free(cu, each) : CUSEAM_OK;
-        atomic_store(&each->taken, false);
-        CUSEAM_TRY(status);
-    }
-    return CUSEAM_OK;
+    return device->gather ? gather_lists_trim(device->cu, &device->gather->lists) : CUSEAM_OK;
 }
 
-/* Makes what the list still lacks. A failure is no error, since parameters serve without it. */
-static bool list_complete(const driver *cu, list *candidate) {
-    void *pieces = NULL;
-    CUdeviceptr address = 0;
-    CUevent finished = NULL;
-    if (!candidate->pieces) {
-        if (cu->alloc_pinned(&pieces, LIST_PIECES * sizeof(gather_piece), CU_MEMHOSTALLOC_DEVICEMAP))
-            return false;
-        candidate->pieces = pieces;
-    }
-    if (cu->pinned_address(&address, candidate->pieces, 0)) return false;
-    if (cu->event_create(&finished, CU_EVENT_DISABLE_TIMING)) return false;
-    candidate->address = address;
-    candidate->finished = finished;
-    return true;
-}
-
-/* The first free one, so that a program with one batch in flight pins one list. Null if there is none. */
-static list *list_take(const gpu *device) {
-    const driver *cu = device->cu;
-    const relaxed_capture scope = relaxed_capture_enter(cu);
-    list *found = NULL;
-    for (list *each = device->gather->lists; !found && each < device->gather->lists + LIST_COUNT; each++) {
-        if (atomic_exchange(&each->taken, true)) continue;
-        const bool is_new = !each->finished;
-        if (is_new ? list_complete(cu, each) : cu->event_query(each->finished) == CUDA_SUCCESS) {
-            found = each;
-        } else {
-            atomic_store(&each->taken, false);
-            if (is_new) break;
-        }
-    }
-    relaxed_capture_leave(cu, scope);
-    return found;
-}
-
-/* One batch on its way into launches. */
+/* One batch on its way into launches. Pieces are passed on in groups, of which only the last may be short. */
 typedef struct launcher {
     const gpu *device;
     CUstream stream;
     uint32_t team_shift, most_blocks;
     uint64_t piece_size;
-    uint64_t launches_without_list;           /* to make before looking for one */
-    list *list;                               /* of the next launch, or null */
-    uint32_t listed;                          /* pieces in it */
+    uint64_t most_pieces;           /* that are not passed on yet */
+    uint64_t part_length;           /* listed pieces that make a launch, even if the list holds more */
+    uint64_t launches_without_list; /* to make before looking for one */
+    gather_list *list;              /* of the next launch, or null */
+    uint32_t listed, launched;      /* pieces in it */
     gather_piece group[GATHER_INLINE_PIECES]; /* cut pieces, and the launch's own parameter */
 } launcher;
 
@@ -163,32 +104,38 @@ static cuseam_status launch(launcher *self, uint64_t list_address, uint32_t coun
               1, 0, self->stream, arguments, NULL);
 }
 
-static cuseam_status launch_list(launcher *self) {
-    list *full = self->list;
+/* Launches what is new in the list, and gives the list back if that fails or `ends_list`. */
+static cuseam_status launch_listed(launcher *self, bool ends_list) {
+    const driver *cu = self->device->cu;
     past_cache_fence();
-    const cuseam_status status = launch(self, (uint64_t)full->address, self->listed);
+    const cuseam_status status = launch(self, self->list->address + self->launched * sizeof(gather_piece),
+                                        self->listed - self->launched);
+    self->launched = self->listed;
+    if (status == CUSEAM_OK && !ends_list) return CUSEAM_OK;
+    const CUresult recorded =
+        gather_list_give_back(cu, &self->device->gather->lists, self->list, self->stream);
     self->list = NULL;
-    self->listed = 0;
-    /* Without the record nothing tells when the kernel has read the list, so it then stays taken. */
-    if (status == CUSEAM_OK) CUSEAM_TRY(CU(self->device->cu, event_record, full->finished, self->stream));
-    atomic_store(&full->taken, false);
-    return status;
+    self->listed = self->launched = 0;
+    return status == CUSEAM_OK ? driver_check(cu, recorded, driver_name_event_record) : status;
 }
 
 static cuseam_status pass_group_on(launcher *self, const void *pieces, size_t count, bool is_last) {
     if (self->launches_without_list) {
         self->launches_without_list--;
     } else if (!self->list && !is_last) {
-        self->list = list_take(self->device);
-        if (!self->list) self->launches_without_list = LIST_GROUPS;
+        self->list = gather_list_take(self->device->cu, &self->device->gather->lists, self->most_pieces);
+        if (!self->list) self->launches_without_list = PART_LEAST_GROUPS;
     }
+    self->most_pieces -= count;
     if (!self->list) {
         if (pieces != self->group) memcpy(self->group, pieces, count * sizeof(gather_piece));
         return launch(self, 0, (uint32_t)count);
     }
     copy_past_cache((char *)(self->list->pieces + self->listed), pieces, count * sizeof(gather_piece));
     self->listed += (uint32_t)count;
-    return is_last || self->listed == LIST_PIECES ? launch_list(self) : CUSEAM_OK;
+    const bool ends_list = is_last || self->listed == gather_list_length(self->list->size_index);
+    return ends_list || self->listed - self->launched >= self->part_length ? launch_listed(self, ends_list)
+                                                                           : CUSEAM_OK;
 }
 
 _Static_assert(sizeof(gather_piece) == sizeof(cuseam_copy_range) &&
@@ -225,7 +172,16 @@ cuseam_status gather_queue(gpu *device, const cuseam_plugin_batch *batch, gather
                            bool capturing) {
     launcher self = {.device = device, .stream = stream, .launches_without_list = capturing ? UINT64_MAX : 0};
     plan(&self, share, (batch->dst_places | batch->src_places) != 0);
-    return share.count == batch->count && batch->max_size <= self.piece_size
-               ? pass_whole_ranges_on(&self, batch)
-               : cut_and_pass_on(&self, batch, share.size_limit);
+    const bool needs_no_cut = share.count == batch->count && batch->max_size <= self.piece_size;
+    self.most_pieces = share.count + (needs_no_cut ? 0 : share.total_size / self.piece_size);
+
+    const uint64_t shortest_part = (uint64_t)PART_LEAST_GROUPS * GATHER_INLINE_PIECES,
+                   even_part = self.most_pieces / MOST_PARTS;
+    bool in_parts = false;
+    if (!capturing && self.most_pieces > shortest_part)
+        CUSEAM_TRY(stream_is_idle(device->cu, stream, &in_parts));
+    self.part_length = UINT64_MAX;
+    if (in_parts) self.part_length = even_part > shortest_part ? even_part : shortest_part;
+    return needs_no_cut ? pass_whole_ranges_on(&self, batch)
+                        : cut_and_pass_on(&self, batch, share.size_limit);
 }

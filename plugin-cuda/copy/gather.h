@@ -14,7 +14,12 @@ typedef struct gather_share {
     uint64_t size_limit, count, total_size;
 } gather_share;
 
-/* Queues a share that is not empty. It never waits for the device. */
+/* Not for a stream that is being captured. */
+static inline cuseam_status stream_is_idle(const driver *cu, CUstream stream, bool *is_idle) {
+    return driver_check_done(cu, cu->stream_query(stream), driver_name_stream_query, is_idle);
+}
+
+/* Queues a share that is not empty, in the relaxed capture mode. */
 cuseam_status gather_queue(gpu *device, const cuseam_plugin_batch *batch, gather_share share, CUstream stream,
                            bool capturing);
 

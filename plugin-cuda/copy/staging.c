@@ -6,7 +6,6 @@
 #include "copy/staging.h"
 
 #include "copy/copy_threads.h"
-#include "driver/capture_mode.h"
 
 enum {
     CHUNKS_PER_THREAD = 2,
@@ -216,21 +215,14 @@ static bool lane_take(struct staging *staging, const transfer *job, size_t *inde
 
 /* The wait is also for the driver's sake. It has one path for pageable memory, and a transfer that waits in
    there for its stream holds up those of all other threads. */
-static cuseam_status wait_and_run(gpu *device, const transfer *job, bool *staged) {
+cuseam_status staging_transfer(gpu *device, const transfer *job, bool *staged) {
     struct staging *staging = device->staging;
     size_t index = 0;
+    *staged = false;
     CUSEAM_TRY(CU(device->cu, stream_sync, job->stream));
     if (job->size <= STAGING_DIRECT_SIZE || !lane_take(staging, job, &index)) return CUSEAM_OK;
     *staged = lane_complete(device->cu, &staging->lanes[index], &staging->copy_threads.rings[index], job);
     const cuseam_status status = *staged ? run(device, index, job) : CUSEAM_OK;
     atomic_store(&staging->lanes[index].taken, false);
-    return status;
-}
-
-cuseam_status staging_transfer(gpu *device, const transfer *job, bool *staged) {
-    *staged = false;
-    const relaxed_capture scope = relaxed_capture_enter(device->cu);
-    const cuseam_status status = wait_and_run(device, job, staged);
-    relaxed_capture_leave(device->cu, scope);
     return status;
 }

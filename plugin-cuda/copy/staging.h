@@ -1,5 +1,5 @@
 /* Transfers of pageable memory through pinned memory, on several threads. All of this runs with the
-   device's context current. */
+   device's context current, in the relaxed capture mode. */
 #ifndef PLUGIN_COPY_STAGING_H
 #define PLUGIN_COPY_STAGING_H
 

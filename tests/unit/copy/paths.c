@@ -141,14 +141,39 @@ Test(paths, ranges_go_as_launch_parameters_if_no_list_can_be_pinned) {
     assert_batch_makes_calls((calls){.launches = 6}, on_device, 1000, 100, stream);
 }
 
-Test(paths, batches_on_a_blocked_stream_pin_a_bounded_amount) {
+Test(paths, a_batch_behind_other_work_takes_one_launch_and_its_list_serves_again) {
+    enum { BATCHES = 20, COUNT = 12000 };
     open_default("13.0");
-    cuseam_timeline *blocker = test_block_stream_on_timeline(stream);
+    const uint64_t before = fake->live("memory"), launches = fake->calls("cuLaunchKernel");
+    for (int round = 1; round <= 2; round++) {
+        test_block_stream(stream);
+        for (int i = 0; i < BATCHES; i++) queue_batch(on_device, COUNT, 3, stream);
+        cr_assert_eq(fake->calls("cuLaunchKernel") - launches, round * BATCHES);
+        cr_assert_eq(fake->live("memory"), before + BATCHES);
+        test_unblock_stream();
+        assert_memory_holds(dst, bytes, COUNT * 3, stream);
+    }
+    cr_assert_eq(fake->freezes(), 0);
+}
+
+Test(paths, lists_behind_a_blocked_stream_do_not_make_another_stream_pin_without_end) {
+    enum { BLOCKED = 40 };
+    open_default("13.0");
+    const OpaqueCUstream other = test_new_stream();
     const uint64_t before = fake->live("memory");
-    for (int i = 0; i < 80; i++) queue_batch(on_device, 200, 100, stream);
-    cr_assert_eq(fake->live("memory"), before + 32);
-    OK(cuseam_timeline_signal(device, blocker, 1));
-    assert_memory_holds(dst, bytes, 200 * 100, stream);
+    test_block_stream(stream);
+    for (int i = 0; i < BLOCKED; i++) queue_batch(on_device, 200, 100, stream);
+    for (int i = 0; i < 100; i++)
+        assert_batch_makes_calls((calls){.launches = 1}, on_device, 200, 100, other);
+    cr_assert_leq(fake->live("memory") - before, BLOCKED + BLOCKED / 4);
+    test_unblock_stream();
+}
+
+Test(paths, a_list_of_another_length_serves_if_no_more_can_be_pinned) {
+    open_default("13.0");
+    assert_batch_makes_calls((calls){.launches = 1}, on_device, 4000, 100, stream);
+    fake->fail("cuMemHostAlloc", 1, RESULT_OUT_OF_MEMORY, true);
+    assert_batch_makes_calls((calls){.launches = 1}, on_device, 400, 100, stream);
 }
 
 static void round_trip(size_t size) {
