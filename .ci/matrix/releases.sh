@@ -209,7 +209,7 @@ check_release() {
     run_suite conformance '*' CUSEAM_TEST_DEVICE=cuda CUSEAM_TEST_PLUGIN_RELEASE="$version"
     say "$version's example sources against today's headers"
     check_example_sources
-    say "memory and timelines between a process of $version and one of today"
+    say "memory, timelines and OS handles between a process of $version and one of today"
     check_sharing
     say "a kernel cache that $version filled"
     check_cache

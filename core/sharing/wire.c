@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-enum { VERSION = 1, PART_MEMORY = 1, PART_TIMELINE = 2, NUMA_NODES = 1024 };
+/* Only a message with plain OS handles has the second version, so that release 1.0 reads all others. */
+enum { VERSION_PLAIN = 1, VERSION_WITH_HANDLES = 2, NEWEST_VERSION = VERSION_WITH_HANDLES };
+enum { PART_MEMORY = 1, PART_TIMELINE = 2, NUMA_NODES = 1024 };
 
 /* The first three fields stay where they are in every version. */
 enum {
@@ -17,10 +19,12 @@ enum {
     AT_SIZE = 24,
     AT_ALLOCATION_SIZE = 32,
     AT_UUID = 40,
-    AT_RESERVED = 56,
+    AT_HANDLE_COUNT = 56, /* zero in version 1 */
+    AT_RESERVED = 60,
     AT_TAG = 64
 };
 _Static_assert(AT_TAG + CUSEAM_MAX_TAG_SIZE == SEAM_PACKET_SIZE, "a message fills a packet");
+_Static_assert(3 + CUSEAM_MAX_MESSAGE_HANDLES == SEAM_PACKET_HANDLES, "memory takes 1, and a timeline 2");
 
 static const uint8_t magic[4] = {'S', 'E', 'A', 'M'};
 
@@ -47,7 +51,7 @@ void seam_wire_encode(const seam_wire_message *message, seam_packet *packet) {
     uint8_t *bytes = packet->bytes;
     *packet = (seam_packet){.size = SEAM_PACKET_SIZE};
     memcpy(bytes + AT_MAGIC, magic, sizeof magic);
-    put(bytes + AT_VERSION, 4, VERSION);
+    put(bytes + AT_VERSION, 4, message->handle_count ? VERSION_WITH_HANDLES : VERSION_PLAIN);
     put(bytes + AT_MESSAGE_SIZE, 4, SEAM_PACKET_SIZE);
     put(bytes + AT_PARTS, 4,
         (message->has_memory ? PART_MEMORY : 0U) | (message->has_timeline ? PART_TIMELINE : 0U));
@@ -64,6 +68,9 @@ void seam_wire_encode(const seam_wire_message *message, seam_packet *packet) {
         packet->handles[packet->handle_count++] = message->page;
         packet->handles[packet->handle_count++] = message->lifeline;
     }
+    put(bytes + AT_HANDLE_COUNT, 4, message->handle_count);
+    for (uint32_t i = 0; i < message->handle_count; i++)
+        packet->handles[packet->handle_count++] = message->handles[i];
 }
 
 /* A newer message is named as such whatever its size. */
@@ -74,10 +81,10 @@ static cuseam_status check_frame(const seam_packet *packet) {
         if (memcmp(bytes + AT_MAGIC, magic, sizeof magic) != 0)
             return REFUSE("the message has the wrong magic number; is the peer using a cuseam channel?");
         if (version == 0) return REFUSE("the message has version 0, which does not exist");
-        if (version > VERSION)
+        if (version > NEWEST_VERSION)
             return REFUSE("the message has the newer version %" PRIu32
                           ", but this library reads %d; update cuseam",
-                          version, VERSION);
+                          version, NEWEST_VERSION);
         if (size != SEAM_PACKET_SIZE)
             return REFUSE("the message is %s: it claims %" PRIu32 " bytes, not %d",
                           size < SEAM_PACKET_SIZE ? "truncated" : "oversized", size, SEAM_PACKET_SIZE);
@@ -122,19 +129,28 @@ cuseam_status seam_wire_decode(const seam_packet *packet, seam_wire_message *mes
                       CUSEAM_MAX_TAG_SIZE);
     message->has_memory = parts & PART_MEMORY;
     message->has_timeline = parts & PART_TIMELINE;
-    if (!all_zero(bytes, message->has_memory ? AT_RESERVED : AT_LOCATION, AT_TAG) ||
+    const bool has_handles = get32(bytes + AT_VERSION) == VERSION_WITH_HANDLES;
+    if ((!message->has_memory && !all_zero(bytes, AT_LOCATION, AT_HANDLE_COUNT)) ||
+        !all_zero(bytes, has_handles ? AT_RESERVED : AT_HANDLE_COUNT, AT_TAG) ||
         !all_zero(bytes, AT_TAG + tag_size, SEAM_PACKET_SIZE))
         return REFUSE("the message has unused bytes that are not zero");
+    const uint32_t plain_count = get32(bytes + AT_HANDLE_COUNT);
+    if (has_handles && (plain_count == 0 || plain_count > CUSEAM_MAX_MESSAGE_HANDLES))
+        return REFUSE("the message claims %" PRIu32 " OS handles, but version 2 has 1 to %d", plain_count,
+                      CUSEAM_MAX_MESSAGE_HANDLES);
 
-    const size_t handles = (message->has_memory ? 1U : 0U) + (message->has_timeline ? 2U : 0U);
+    const size_t first_plain = (message->has_memory ? 1U : 0U) + (message->has_timeline ? 2U : 0U);
+    const size_t handles = first_plain + plain_count;
     if (packet->handle_count != handles)
         return REFUSE("the message came with too %s descriptors: %zu, where its parts take %zu",
                       packet->handle_count < handles ? "few" : "many", packet->handle_count, handles);
     if (message->has_memory) CUSEAM_TRY(decode_memory(packet, &message->memory));
     if (message->has_timeline) {
-        message->page = packet->handles[handles - 2];
-        message->lifeline = packet->handles[handles - 1];
+        message->page = packet->handles[first_plain - 2];
+        message->lifeline = packet->handles[first_plain - 1];
     }
+    message->handle_count = plain_count;
+    memcpy(message->handles, packet->handles + first_plain, plain_count * sizeof *message->handles);
     message->tag_size = tag_size;
     memcpy(message->tag, bytes + AT_TAG, tag_size);
     return CUSEAM_OK;

@@ -2,7 +2,7 @@
  * Descriptors and Win32 handles. The helpers are inline and work before the library is loaded.
  *
  * An OS handle that you pass to cuseam stays yours, on success and on failure. One that cuseam hands out
- * is yours to close.
+ * is yours to close, unless its call says otherwise.
  */
 #ifndef CUSEAM_OS_HANDLE_H
 #define CUSEAM_OS_HANDLE_H

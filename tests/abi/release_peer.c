@@ -1,7 +1,8 @@
 /* One of two processes that run on different releases. Each shares memory and a timeline with the other,
-   and reads and answers what the other wrote. It uses only what release 1.0 has. */
+   and reads and answers what the other wrote. Built with 1.0's headers, it uses only what that has. */
 #include <cuseam/cuseam.h>
 
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,6 +58,37 @@ static cuseam_status exchange(cuseam_channel *channel, bool listens, cuseam_loca
     return CUSEAM_OK;
 }
 
+#ifdef CUSEAM_MAX_MESSAGE_HANDLES
+/* The peer is of release 1.0. The pipe ends and the timeline is lost only if it closes what it refused. */
+static cuseam_status try_os_handles(cuseam_channel *channel) {
+    cuseam_message message = {.struct_size = sizeof message};
+    int ends[2];
+    if (pipe(ends) != 0) return wrong("cannot make a pipe");
+    const cuseam_os_handle handles[CUSEAM_MAX_MESSAGE_HANDLES] = {ends[1], ends[1], ends[1], ends[1]};
+    CUSEAM_TRY(cuseam_channel_send_with_handles(device, channel, &message, handles, 1, patience_ns));
+    CUSEAM_TRY(cuseam_alloc_exportable(device, SIZE, CUSEAM_LOCATION_DEVICE, &message.memory));
+    CUSEAM_TRY(cuseam_timeline_create(device, &message.timeline));
+    CUSEAM_TRY(cuseam_channel_send_with_handles(device, channel, &message, handles,
+                                                CUSEAM_MAX_MESSAGE_HANDLES, patience_ns));
+    close(ends[1]);
+    struct pollfd reader = {.fd = ends[0]};
+    if (poll(&reader, 1, (int)(patience_ns / 1000000)) != 1) return wrong("the peer kept a refused handle");
+    close(ends[0]);
+    if (cuseam_timeline_wait(device, message.timeline, 1, patience_ns) != CUSEAM_ERROR_PEER_LOST)
+        return wrong("the peer kept a refused timeline");
+    return cuseam_timeline_destroy(device, message.timeline);
+}
+#else
+static cuseam_status try_os_handles(cuseam_channel *channel) {
+    cuseam_message message = {.struct_size = sizeof message};
+    for (int i = 0; i < 2; i++)
+        if (cuseam_channel_receive(device, channel, patience_ns, &message) != CUSEAM_ERROR_INVALID_MESSAGE ||
+            !strstr(cuseam_last_error(), "newer version 2"))
+            return wrong("a message with OS handles was not refused as a newer one");
+    return CUSEAM_OK;
+}
+#endif
+
 static cuseam_status run(cuseam_instance *instance, bool listens, const char *selector, const char *address) {
     cuseam_listener *listener;
     cuseam_channel *channel;
@@ -69,6 +101,7 @@ static cuseam_status run(cuseam_instance *instance, bool listens, const char *se
         CUSEAM_TRY(cuseam_channel_connect(device, address, patience_ns, &channel));
     }
     CUSEAM_TRY(exchange(channel, listens, CUSEAM_LOCATION_DEVICE));
+    CUSEAM_TRY(try_os_handles(channel));
     CUSEAM_TRY(exchange(channel, listens, CUSEAM_LOCATION_HOST));
 
     /* The listener signals from the CPU. The other process then ends, which the listener must notice. */

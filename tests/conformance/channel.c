@@ -49,6 +49,29 @@ Test(channel, refuses_memory_that_is_not_exportable_and_sends_nothing) {
     cr_assert(CUSEAM_IS_NULL(message.memory));
 }
 
+Test(channel, names_the_call_to_use_for_any_memory_that_cannot_be_sent) {
+    test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
+    const channel_pair pair = connect_to_self();
+    cuseam_message message = empty;
+    OpaqueCUdeviceptr exportable, pinned;
+    void *host;
+    OK(cuseam_alloc_exportable(device, 256, CUSEAM_LOCATION_DEVICE, &exportable));
+    OK(cuseam_alloc_pinned(device, 256, &pinned, &host));
+    const struct {
+        OpaqueCUdeviceptr memory;
+        cuseam_status status;
+    } cases[] = {{pinned, CUSEAM_ERROR_INVALID_ARGUMENT},
+                 {send_and_receive(pair, (cuseam_message){.memory = exportable}).memory,
+                  CUSEAM_ERROR_INVALID_ARGUMENT},
+                 {cuseam_ptr_add(exportable, 16), CUSEAM_ERROR_INVALID_HANDLE},
+                 {cuseam_ptr_from_address((uintptr_t)&message), CUSEAM_ERROR_INVALID_HANDLE}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        message.memory = cases[i].memory;
+        FAILS(cases[i].status, "cuseam_alloc_exportable",
+              cuseam_channel_send(device, pair.near_end, &message, 0));
+    }
+}
+
 Test(channel, delivers_what_was_sent_before_a_close_and_then_reports_the_loss) {
     const channel_pair pair = connect_to_self();
     cuseam_message message = {.struct_size = sizeof message, .tag_size = 1, .tag = {7}};

@@ -8,7 +8,7 @@
 #include <cuseam/os_handle.h>
 #include <cuseam/status.h>
 
-enum { SEAM_PACKET_SIZE = 320, SEAM_PACKET_HANDLES = 3 };
+enum { SEAM_PACKET_SIZE = 320, SEAM_PACKET_HANDLES = 7 };
 
 /* A received packet is what the peer sent, right or wrong, so either count may pass its array's length.
    The bytes beyond are dropped and the handles beyond are closed. */
@@ -32,6 +32,9 @@ typedef struct seam_socket seam_socket;
    server or another kind of file has gives CUSEAM_ERROR_INVALID_ARGUMENT. `address` is not empty. */
 cuseam_status seam_server_open(const char *address, seam_server **server);
 cuseam_status seam_server_accept(seam_server *server, uint64_t deadline_ns, seam_socket **connection);
+/* Both give the descriptor to wait on, which stays ours, or CUSEAM_ERROR_UNSUPPORTED. */
+cuseam_status seam_server_poll_handle(const seam_server *server, cuseam_os_handle *handle);
+cuseam_status seam_socket_poll_handle(const seam_socket *connection, cuseam_os_handle *handle);
 /* A forked child leaves the address to its parent. */
 void seam_server_close(seam_server *server, bool forked);
 

@@ -3,7 +3,7 @@ if(WIN32)
   return()
 endif()
 
-cuseam_add_suite(process peer.c addresses.c cycles.c messages.c peers.c)
+cuseam_add_suite(process peer.c addresses.c cycles.c messages.c peers.c polling.c)
 add_test(NAME process-host COMMAND test-process --jobs 2)
 cuseam_add_test_on_fake(process-fake 13.0 "" test-process --jobs 2)
 

@@ -91,7 +91,8 @@ static raw_message with_descriptor(size_t at, int descriptor) {
 Test(message, each_bad_field_is_refused_by_name_and_the_channel_goes_on) {
     INVALID("magic", with_byte(0, 'X'));
     INVALID("version 0", with_byte(4, 0));
-    INVALID("newer version 2", with_byte(4, 2));
+    INVALID("newer version 3", with_byte(4, 3));
+    INVALID("claims 0 OS handles", with_byte(4, 2));
     INVALID("truncated: it claims 64", with_byte(9, 0));
     INVALID("oversized: it claims", with_byte(11, 0xFF));
     INVALID("unknown parts", with_byte(12, 7));
@@ -111,8 +112,48 @@ Test(message, each_bad_field_is_refused_by_name_and_the_channel_goes_on) {
     expect_accepted();
 }
 
+static raw_message sent_with_handles(size_t count) {
+    const cuseam_os_handle errors[CUSEAM_MAX_MESSAGE_HANDLES] = {2, 2, 2, 2};
+    sent.struct_size = sizeof sent;
+    OK(cuseam_channel_send_with_handles(device, channel, &sent, errors, count, 0));
+    return raw_receive(raw);
+}
+
+Test(message, only_one_with_os_handles_has_version_2_which_is_frozen) {
+    for (uint8_t count = 0; count <= CUSEAM_MAX_MESSAGE_HANDLES; count++) {
+        const raw_message actual = sent_with_handles(count);
+        raw_message frozen = with_byte(56, count);
+        frozen.bytes[4] = count ? 2 : 1;
+        cr_assert(actual.count == 3U + count && memcmp(actual.bytes, frozen.bytes, MESSAGE_SIZE) == 0);
+    }
+}
+
+Test(message, each_bad_field_of_version_2_is_refused) {
+    good = sent_with_handles(2);
+    INVALID("unused bytes", with_byte(4, 1));
+    INVALID("claims 5 OS handles", with_byte(56, 5));
+    INVALID("claims 4278190082 OS handles", with_byte(59, 0xFF));
+    INVALID("unused bytes", with_byte(60, 1));
+    INVALID("too few descriptors: 5", with_byte(56, 3));
+    INVALID("too many descriptors: 5", with_byte(56, 1));
+    INVALID("too many descriptors: 8", with_descriptors(8));
+}
+
+Test(message, whose_timeline_cannot_be_imported_hands_out_no_os_handle) {
+    cuseam_os_handle handles[2] = {0};
+    const cuseam_receive_options options = {sizeof options, 0, handles, 2};
+    good = sent_with_handles(2);
+    const raw_message bad = with_descriptor(1, open("/dev/null", O_RDWR));
+    const int64_t before = usage_descriptors();
+    raw_send(raw, &bad);
+    FAILS(CUSEAM_ERROR_INVALID_MESSAGE, "timeline",
+          cuseam_channel_receive_with_options(device, channel, &options, LONG_WAIT, &received));
+    cr_assert(handles[0] == CUSEAM_OS_HANDLE_NONE && handles[1] == CUSEAM_OS_HANDLE_NONE);
+    cr_assert(usage_descriptors() == before);
+}
+
 Test(message, of_the_wrong_length_is_refused) {
-    raw_message nothing = {0}, newer = with_byte(4, 2);
+    raw_message nothing = {0}, newer = with_byte(4, 3);
     newer.size = 500;
     INVALID("truncated: 0 of", nothing);
     INVALID("truncated: 1 of", with_size(1));

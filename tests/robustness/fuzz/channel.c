@@ -5,18 +5,19 @@
 #include <assert.h>
 #include <sys/socket.h>
 
-enum { MOST_BYTES = 4 * SEAM_PACKET_SIZE, MOST_DESCRIPTORS = 7 };
+enum { MOST_BYTES = 4 * SEAM_PACKET_SIZE, MOST_DESCRIPTORS = 15 };
 
 /* The start of an input. The rest is XORed onto valid messages, so that mutations get past the first checks.
  */
 typedef struct plan {
-    uint8_t stream : 1, memory : 1, timeline : 1, first_descriptors : 3, later_descriptors : 2;
+    uint16_t stream : 1, memory : 1, timeline : 1, handles : 3, first_descriptors : 4, later_descriptors : 2;
     uint16_t size, split;
 } plan;
 
 static void send_piece(int sender, const uint8_t *bytes, size_t size, size_t descriptors) {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(MOST_DESCRIPTORS * sizeof(int))] = {0};
-    const int errors[MOST_DESCRIPTORS] = {2, 2, 2, 2, 2, 2, 2};
+    int errors[MOST_DESCRIPTORS];
+    for (size_t i = 0; i < MOST_DESCRIPTORS; i++) errors[i] = STDERR_FILENO;
     struct iovec piece = {(void *)bytes, size};
     struct msghdr message = {.msg_iov = &piece, .msg_iovlen = 1};
     if (descriptors) {
@@ -67,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     const seam_wire_message valid = {.has_memory = how.memory,
                                      .has_timeline = how.timeline,
+                                     .handle_count = how.handles % (CUSEAM_MAX_MESSAGE_HANDLES + 1U),
                                      .memory = {.size = 1000, .allocation_size = 4096}};
     seam_packet packet;
     uint8_t bytes[MOST_BYTES];

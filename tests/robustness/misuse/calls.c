@@ -250,6 +250,13 @@ static void misuse_channels(void) {
     MISUSE(cuseam_channel_destroy, DEVICE, HANDLE_OR_NULL(channel));
     MISUSE(cuseam_channel_receive, DEVICE, HANDLE(channel), 0, INFO(cuseam_message));
     MISUSE(cuseam_channel_send, DEVICE, HANDLE(channel), INFO(cuseam_message), 0);
+    cuseam_os_handle handle = ends[1];
+    MISUSE(cuseam_channel_send_with_handles, DEVICE, HANDLE(channel), INFO(cuseam_message), POINTER(&handle),
+           NUMBER(PAST_LIMIT, 1), 0);
+    MISUSE(cuseam_channel_receive_with_options, DEVICE, HANDLE(channel), OPTIONS(cuseam_receive_options), 0,
+           INFO(cuseam_message));
+    MISUSE(cuseam_channel_poll_handle, DEVICE, HANDLE(channel), POINTER(&handle));
+    MISUSE(cuseam_listener_poll_handle, DEVICE, HANDLE(listener), POINTER(&handle));
     MISUSE(cuseam_channel_send, DEVICE, live.channel,
            &((cuseam_message){.struct_size = sizeof(cuseam_message),
                               .tag_size = (uint32_t)NUMBER(PAST_LIMIT, 0),

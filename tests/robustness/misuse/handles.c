@@ -53,7 +53,7 @@ static void make_sharing_handles(handles *set) {
     OK(cuseam_listener_create(set->device, set->address, &set->listener));
     OK(cuseam_channel_connect(set->device, set->address, 0, &sender));
     OK(cuseam_listener_accept(set->device, set->listener, 0, &set->channel));
-    OK(cuseam_channel_send(set->device, sender, &message, 0));
+    for (int i = 0; i < 2; i++) OK(cuseam_channel_send(set->device, sender, &message, 0));
     OK(cuseam_channel_connect(set->device, set->address, 0, &sender));
 }
 

@@ -24,7 +24,7 @@ typedef struct handles {
     OpaqueCUtexObject texture;
     cuseam_timeline *timeline;
     cuseam_listener *listener;
-    cuseam_channel *channel; /* a message is waiting in it, and a connection at the listener */
+    cuseam_channel *channel; /* two messages wait in it, and a connection at the listener */
     char address[64];
 } handles;
 

@@ -156,6 +156,35 @@ Test(pipes, a_message_of_the_wrong_length_is_refused_and_the_next_one_is_read) {
     FAILS(CUSEAM_ERROR_PEER_LOST, "closed", cuseam_channel_receive(device, channel, 0, &message));
 }
 
+Test(pipes, have_no_handle_to_wait_on_and_say_what_to_do) {
+    cuseam_listener *listener;
+    cuseam_os_handle handle = 0;
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "receive on a thread",
+          cuseam_channel_poll_handle(device, connect_to_self().far_end, &handle));
+    cr_assert(handle == CUSEAM_OS_HANDLE_NONE);
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "accept on a thread",
+          cuseam_listener_poll_handle(device, listener, &handle));
+}
+
+/* Release 1.0 closes the handles of a message that it refuses only if their frame has 352 bytes. */
+Test(pipes, up_to_three_handles_travel_in_the_frame_of_release_1_0) {
+    const cuseam_os_handle plain = test_plain_handle(), handles[] = {plain, plain, plain, plain};
+    const DWORD sizes[] = {320, 352, 352, 352, 360};
+    cuseam_listener *listener;
+    cuseam_channel *channel;
+    OK(cuseam_listener_create(device, test_socket_address(), &listener));
+    HANDLE raw = open_pipe(listener_pipe(), 0);
+    OK(cuseam_listener_accept(device, listener, LONG_WAIT, &channel));
+    for (size_t count = 0; count < SEAM_LENGTH(sizes); count++) {
+        char bytes[1000];
+        DWORD size;
+        OK(cuseam_channel_send_with_handles(device, channel, &empty, handles, count, 0));
+        cr_assert(ReadFile(raw, bytes, sizeof bytes, &size, NULL) && size == sizes[count]);
+        cr_assert(count == 0 || (memcmp(bytes + 320, "HNDL", 4) == 0 && bytes[324] == (char)count));
+    }
+}
+
 static cuseam_status adopt(HANDLE pipe, cuseam_channel **channel) {
     return cuseam_channel_adopt(device, seam_from_handle(pipe), channel);
 }

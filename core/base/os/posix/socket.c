@@ -174,6 +174,11 @@ cuseam_status seam_server_accept(seam_server *server, uint64_t deadline_ns, seam
     }
 }
 
+cuseam_status seam_server_poll_handle(const seam_server *server, cuseam_os_handle *handle) {
+    *handle = server->descriptor.number;
+    return CUSEAM_OK;
+}
+
 void seam_server_close(seam_server *server, bool forked) {
     if (server->path && !forked) {
         const seam_file_info now = seam_file_query(server->path);
@@ -235,6 +240,12 @@ cuseam_status seam_socket_adopt(cuseam_os_handle handle, seam_socket **connectio
     const cuseam_os_handle copy = cuseam_os_handle_duplicate(handle);
     if (copy == CUSEAM_OS_HANDLE_NONE) return seam_system_failure("cannot duplicate the socket");
     return wrap((int)copy, type == SOCK_STREAM, connection);
+}
+
+/* A receive never reads ahead, so no whole message waits where `poll` cannot see it. */
+cuseam_status seam_socket_poll_handle(const seam_socket *connection, cuseam_os_handle *handle) {
+    *handle = connection->descriptor.number;
+    return CUSEAM_OK;
 }
 
 void seam_socket_close(seam_socket *connection) {

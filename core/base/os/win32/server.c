@@ -116,6 +116,13 @@ cuseam_status seam_server_accept(seam_server *server, uint64_t deadline_ns, seam
     return seam_failure_from(error, "cannot accept a connection");
 }
 
+cuseam_status seam_server_poll_handle(const seam_server *server, cuseam_os_handle *handle) {
+    (void)server;
+    *handle = CUSEAM_OS_HANDLE_NONE;
+    return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "Windows has no handle that tells when a pipe has a client; "
+                                               "accept on a thread, or with a timeout of 0");
+}
+
 void seam_server_close(seam_server *server, bool forked) {
     (void)forked;
     if (server->next) seam_socket_discard(server->next);

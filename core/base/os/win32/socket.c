@@ -22,6 +22,13 @@ typedef struct frame {
 
 static const char handles_mark[4] = {'H', 'N', 'D', 'L'};
 
+/* Release 1.0 finds handles only in a frame of three slots, so a frame is longer only when it must be. */
+static DWORD frame_size(size_t handle_count) {
+    enum { LEAST_SLOTS = 3 };
+    const size_t slots = handle_count > LEAST_SLOTS ? handle_count : LEAST_SLOTS;
+    return (DWORD)(offsetof(frame, handles) + slots * sizeof(cuseam_os_handle));
+}
+
 /* A pipe cannot be closed for writing first, so handles that came between the last read and the close would
    stay open for good. Each process has a named mutex that shuts out senders for that moment. It only prevents
    a leak, so one that cannot be had in time is done without: a stopped peer must not block a close. */
@@ -52,8 +59,8 @@ static DWORD read_packet(HANDLE pipe, uint64_t deadline_ns, seam_packet *packet)
         size = sizeof excess;
         error = seam_pipe_do(pipe, SEAM_PIPE_READ, &excess, &size, 0);
     }
-    if (packet->size != sizeof got || memcmp(got.mark, handles_mark, sizeof got.mark) != 0 ||
-        got.handle_count > SEAM_PACKET_HANDLES)
+    if (memcmp(got.mark, handles_mark, sizeof got.mark) != 0 || got.handle_count > SEAM_PACKET_HANDLES ||
+        packet->size != frame_size(got.handle_count))
         return ERROR_SUCCESS;
     packet->size = SEAM_PACKET_SIZE;
     for (uint32_t i = 0; i < got.handle_count; i++)
@@ -120,6 +127,13 @@ cuseam_status seam_socket_adopt(cuseam_os_handle handle, seam_socket **connectio
     return seam_socket_wrap(seam_to_handle(copy), connection);
 }
 
+cuseam_status seam_socket_poll_handle(const seam_socket *connection, cuseam_os_handle *handle) {
+    (void)connection;
+    *handle = CUSEAM_OS_HANDLE_NONE;
+    return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "Windows has no handle that tells when a pipe has a message; "
+                                               "receive on a thread, or with a timeout of 0");
+}
+
 void seam_socket_close(seam_socket *connection) {
     seam_socket_discard(connection->pipe);
     if (connection->peer) CloseHandle(connection->peer);
@@ -168,7 +182,7 @@ static bool has_ended(const seam_socket *connection) {
 
 /* Never waits for room, since it holds the gate. */
 static DWORD try_with_handles(const seam_socket *connection, const seam_packet *packet, frame *sent) {
-    DWORD size = sizeof *sent;
+    DWORD size = frame_size(packet->handle_count);
     HANDLE gate = enter_gate(connection->peer_id);
     DWORD error = give_handles(connection, packet, sent);
     const bool given = error == ERROR_SUCCESS;
