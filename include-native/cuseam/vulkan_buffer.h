@@ -47,35 +47,33 @@ static inline cuseam_status cuseam_vulkan_buffer_map_(const cuseam_vulkan *vulka
                                              &buffer->pointer);
 }
 
-typedef struct cuseam_vulkan_needs_ {
-    VkMemoryRequirements memory;
-    bool dedicated; /* only if the driver insists: plain memory is a little faster to share */
-} cuseam_vulkan_needs_;
-
 /* Makes the VkBuffer, for memory that Vulkan will export or import as `feature` says. */
 static inline cuseam_status cuseam_vulkan_buffer_begin_(const cuseam_vulkan *vulkan, VkBufferCreateInfo info,
                                                         VkExternalMemoryFeatureFlags feature,
                                                         cuseam_vulkan_buffer *buffer,
                                                         cuseam_vulkan_needs_ *needs) {
-    if (info.size == 0 || info.size > UINT64_MAX / 2 || info.usage == 0)
+    /* With a VkBufferUsageFlags2CreateInfo, Vulkan ignores `info.usage`, whatever it holds. */
+    const cuseam_vulkan_link_ usage_2 = cuseam_vulkan_find_(info.pNext, CUSEAM_VULKAN_BUFFER_USAGE_2_, 8);
+    const unsigned long long usage = usage_2.sType ? usage_2.first_member.long_word : info.usage;
+    if (info.size == 0 || info.size > UINT64_MAX / 2 || usage == 0)
         CUSEAM_VULKAN_FAIL_FORMAT_(
             CUSEAM_ERROR_INVALID_ARGUMENT,
-            "a buffer cannot have size %llu and usage 0x%x; it needs a real size and a usage",
-            (unsigned long long)info.size, (unsigned)info.usage);
+            "a buffer cannot have size %llu and usage 0x%llx; it needs a real size and a usage",
+            (unsigned long long)info.size, usage);
     if (info.flags & (VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_PROTECTED_BIT))
         return CUSEAM_VULKAN_FAIL_(CUSEAM_ERROR_UNSUPPORTED, "sparse and protected buffers cannot be shared");
-    CUSEAM_TRY(cuseam_vulkan_check_chain_(info.pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO));
+    CUSEAM_TRY(cuseam_vulkan_read_buffer_chain_(&info, usage, needs));
     const VkPhysicalDeviceExternalBufferInfo question = {
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, NULL, info.flags, info.usage,
-        CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, usage_2.sType ? &usage_2 : NULL, info.flags,
+        (VkBufferUsageFlags)usage, CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     CUSEAM_VULKAN_STRUCT_(VkExternalBufferProperties, answer, VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES);
     vulkan->vk_.buffer_support(vulkan->desc.physical_device, &question, &answer);
     const VkExternalMemoryFeatureFlags features = answer.externalMemoryProperties.externalMemoryFeatures;
+    /* Only if the driver insists: plain memory is a little faster to share. */
     needs->dedicated = features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT;
     if (!(features & feature) || (needs->dedicated && feature == VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT))
         CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_UNSUPPORTED,
-                                   "Vulkan's driver cannot share a buffer of usage 0x%x",
-                                   (unsigned)info.usage);
+                                   "Vulkan's driver cannot share a buffer of usage 0x%llx", usage);
     const VkExternalMemoryBufferCreateInfo external = {VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
                                                        info.pNext, CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     info.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO;
@@ -88,13 +86,6 @@ static inline cuseam_status cuseam_vulkan_buffer_begin_(const cuseam_vulkan *vul
     buffer->size = info.size;
     vulkan->vk_.buffer_requirements(vulkan->desc.device, made, &needs->memory);
     return CUSEAM_OK;
-}
-
-/* What the memory of a buffer that shaders reach by address must be allocated with; else null. */
-static inline const void *cuseam_vulkan_buffer_chain_(VkBufferUsageFlags usage) {
-    static const VkMemoryAllocateFlagsInfo by_address = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, NULL,
-                                                         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
-    return usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT ? &by_address : NULL;
 }
 
 static inline cuseam_status cuseam_vulkan_buffer_bind_(const cuseam_vulkan *vulkan,
@@ -111,9 +102,8 @@ static inline cuseam_status cuseam_vulkan_buffer_make_(const cuseam_vulkan *vulk
     cuseam_vulkan_allocation allocation;
     CUSEAM_TRY(cuseam_vulkan_buffer_begin_(vulkan, *info, VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT, buffer,
                                            &needs));
-    CUSEAM_TRY(cuseam_vulkan_allocate_exportable_(vulkan, needs.dedicated ? buffer->buffer : VK_NULL_HANDLE,
-                                                  VK_NULL_HANDLE, cuseam_vulkan_buffer_chain_(info->usage),
-                                                  &needs.memory, &allocation));
+    CUSEAM_TRY(
+        cuseam_vulkan_allocate_exportable_(vulkan, buffer->buffer, VK_NULL_HANDLE, &needs, &allocation));
     buffer->memory = allocation.memory;
     CUSEAM_TRY(cuseam_vulkan_buffer_bind_(vulkan, buffer));
     return cuseam_vulkan_buffer_map_(vulkan, &allocation, 0, buffer);
@@ -141,11 +131,10 @@ static inline cuseam_status cuseam_vulkan_buffer_take_(const cuseam_vulkan *vulk
                                    "OS handle %lld is not open, or the process has too many to duplicate it",
                                    (long long)exported->handle);
     CUSEAM_VULKAN_STRUCT_(cuseam_vulkan_memory_import_, source, CUSEAM_VULKAN_MEMORY_IMPORT_);
-    source.pNext = cuseam_vulkan_buffer_chain_(usage);
     source.handleType = CUSEAM_VULKAN_MEMORY_HANDLE_TYPE;
     source.CUSEAM_VULKAN_IMPORT_FIELD_ = (cuseam_vulkan_handle_)(intptr_t)copy;
     const cuseam_status status = cuseam_vulkan_allocate_(
-        vulkan, &source, &needs.memory,
+        vulkan, &source, &needs,
         exported->location == CUSEAM_LOCATION_DEVICE ? CUSEAM_VULKAN_FROM_GPU_ : CUSEAM_VULKAN_FROM_HOST_,
         &buffer->memory);
     if (status != CUSEAM_OK || !CUSEAM_VULKAN_IMPORT_TAKES_HANDLE_) cuseam_os_handle_close(&copy);
@@ -154,7 +143,8 @@ static inline cuseam_status cuseam_vulkan_buffer_take_(const cuseam_vulkan *vulk
 /** @endcond */
 
 /** Creates the buffer that `info` describes, in device-local memory of its own, and maps it for the device.
- * cuseam sets `sType` and adds the external-memory struct to `pNext`. */
+ * cuseam sets `sType` and adds the external-memory struct to `pNext`. A `VkBufferUsageFlags2CreateInfo` there
+ * takes the place of `usage`. */
 static inline cuseam_status cuseam_vulkan_buffer_create(const cuseam_vulkan *vulkan,
                                                         const VkBufferCreateInfo *info,
                                                         cuseam_vulkan_buffer *buffer) {

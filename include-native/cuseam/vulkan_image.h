@@ -56,7 +56,7 @@ static inline cuseam_status cuseam_vulkan_format_(VkFormat format, cuseam_image_
 
 /** Describes a Vulkan image as cuseam_external_memory_map_image() takes it. It must be 2D or 3D, with optimal
  * tiling and one sample. It is layered if it has several layers, as a cube has. Channels keep their order in
- * memory, so a kernel sees blue first in a BGRA image. */
+ * memory, so a kernel sees blue first in a BGRA image. `pNext` is not read. */
 static inline cuseam_status cuseam_vulkan_image_describe(const VkImageCreateInfo *info,
                                                          cuseam_image_desc *desc) {
     CUSEAM_VULKAN_OUTPUT_(desc);
@@ -124,8 +124,10 @@ static inline cuseam_status cuseam_vulkan_image_check_(const cuseam_vulkan *vulk
     if (info->initialLayout != VK_IMAGE_LAYOUT_UNDEFINED)
         return CUSEAM_VULKAN_FAIL_(CUSEAM_ERROR_INVALID_ARGUMENT,
                                    "a shared image's `initialLayout` must be VK_IMAGE_LAYOUT_UNDEFINED");
+    cuseam_vulkan_link_ links[CUSEAM_VULKAN_QUERY_LINKS_];
     const VkPhysicalDeviceExternalImageFormatInfo handle = {
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO, NULL, CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO,
+        cuseam_vulkan_image_query_chain_(info->pNext, links), CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     const VkPhysicalDeviceImageFormatInfo2 question = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2,
                                                        &handle,
                                                        info->format,
@@ -154,13 +156,15 @@ static inline cuseam_status cuseam_vulkan_image_check_(const cuseam_vulkan *vulk
             "the image is too large: Vulkan allows %u x %u x %u, %u levels and %u layers",
             (unsigned)most->maxExtent.width, (unsigned)most->maxExtent.height,
             (unsigned)most->maxExtent.depth, (unsigned)most->maxMipLevels, (unsigned)most->maxArrayLayers);
-    return cuseam_vulkan_check_chain_(info->pNext, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO);
+    return CUSEAM_OK;
 }
 
 static inline cuseam_status cuseam_vulkan_image_make_(const cuseam_vulkan *vulkan, VkImageCreateInfo info,
                                                       cuseam_vulkan_image *image) {
     cuseam_image_desc desc;
+    cuseam_vulkan_needs_ needs;
     CUSEAM_TRY(cuseam_vulkan_image_describe(&info, &desc));
+    CUSEAM_TRY(cuseam_vulkan_read_image_chain_(&info, &needs));
     CUSEAM_TRY(cuseam_vulkan_image_check_(vulkan, &info));
     const VkExternalMemoryImageCreateInfo external = {VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
                                                       info.pNext, CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
@@ -171,10 +175,9 @@ static inline cuseam_status cuseam_vulkan_image_make_(const cuseam_vulkan *vulka
         vulkan->vk_.create_image(vulkan->desc.device, &info, vulkan->desc.allocator, &made),
         "vkCreateImage"));
     image->image = made;
-    VkMemoryRequirements needs;
     cuseam_vulkan_allocation allocation;
-    vulkan->vk_.image_requirements(vulkan->desc.device, made, &needs);
-    CUSEAM_TRY(cuseam_vulkan_allocate_exportable_(vulkan, VK_NULL_HANDLE, made, NULL, &needs, &allocation));
+    vulkan->vk_.image_requirements(vulkan->desc.device, made, &needs.memory);
+    CUSEAM_TRY(cuseam_vulkan_allocate_exportable_(vulkan, VK_NULL_HANDLE, made, &needs, &allocation));
     image->memory = allocation.memory;
     CUSEAM_TRY(cuseam_vulkan_status(vulkan->vk_.bind_image(vulkan->desc.device, made, image->memory, 0),
                                     "vkBindImageMemory"));

@@ -4,7 +4,7 @@
 #ifndef CUSEAM_VULKAN_MEMORY_H
 #define CUSEAM_VULKAN_MEMORY_H
 
-#include <cuseam/vulkan_device.h>
+#include <cuseam/vulkan_chain.h>
 
 CUSEAM_BEGIN_C_
 
@@ -14,6 +14,25 @@ typedef struct cuseam_vulkan_allocation {
     VkDeviceSize size;     /**< Its whole `allocationSize`, not the part that a buffer or an image takes. */
     uint32_t flags;        /**< `CUSEAM_EXTERNAL_DEDICATED` if it had a `VkMemoryDedicatedAllocateInfo`. */
 } cuseam_vulkan_allocation;
+
+/** Returns a new OS handle to exportable Vulkan memory, which the caller closes. Send it with
+ * cuseam_channel_send_with_handles(); the other process also needs the allocation's size and whether it is
+ * dedicated. On Windows, Vulkan exports an allocation only once, and sharing it counts. */
+static inline cuseam_status cuseam_vulkan_memory_export(const cuseam_vulkan *vulkan, VkDeviceMemory memory,
+                                                        cuseam_os_handle *handle) {
+    CUSEAM_VULKAN_NOT_NULL_(handle);
+    *handle = CUSEAM_OS_HANDLE_NONE;
+    CUSEAM_VULKAN_ENTER_MEMORY_(vulkan);
+    CUSEAM_VULKAN_NOT_NULL_(memory);
+    CUSEAM_VULKAN_STRUCT_(cuseam_vulkan_memory_export_, request, CUSEAM_VULKAN_MEMORY_EXPORT_);
+    request.memory = memory;
+    request.handleType = CUSEAM_VULKAN_MEMORY_HANDLE_TYPE;
+    cuseam_vulkan_handle_ made = (cuseam_vulkan_handle_)(intptr_t)CUSEAM_OS_HANDLE_NONE;
+    CUSEAM_TRY(cuseam_vulkan_status(vulkan->vk_.export_memory(vulkan->desc.device, &request, &made),
+                                    "Vulkan's export of the memory, which must have been made exportable,"));
+    *handle = (intptr_t)made;
+    return CUSEAM_OK;
+}
 
 /** Imports a whole allocation, from which cuseam_external_memory_map_buffer() and
  * cuseam_external_memory_map_image() then map any number of parts. Release it with
@@ -25,16 +44,10 @@ static inline cuseam_status cuseam_vulkan_memory_share(const cuseam_vulkan *vulk
     CUSEAM_VULKAN_ENTER_MEMORY_(vulkan);
     CUSEAM_VULKAN_NOT_NULL_(allocation);
     CUSEAM_VULKAN_NOT_NULL_(allocation->memory);
-    CUSEAM_VULKAN_STRUCT_(cuseam_vulkan_memory_export_, request, CUSEAM_VULKAN_MEMORY_EXPORT_);
-    request.memory = allocation->memory;
-    request.handleType = CUSEAM_VULKAN_MEMORY_HANDLE_TYPE;
-    cuseam_vulkan_handle_ handle = (cuseam_vulkan_handle_)(intptr_t)CUSEAM_OS_HANDLE_NONE;
-    CUSEAM_TRY(cuseam_vulkan_status(vulkan->vk_.export_memory(vulkan->desc.device, &request, &handle),
-                                    "Vulkan's export of the memory, which must have been made exportable,"));
     cuseam_external_memory_desc desc;
     CUSEAM_VULKAN_ZERO_(desc);
     desc.struct_size = sizeof desc;
-    desc.handle = (intptr_t)handle;
+    CUSEAM_TRY(cuseam_vulkan_memory_export(vulkan, allocation->memory, &desc.handle));
     desc.allocation_size = allocation->size;
     desc.device_uuid = &vulkan->uuid;
     desc.flags = allocation->flags;
@@ -44,18 +57,6 @@ static inline cuseam_status cuseam_vulkan_memory_share(const cuseam_vulkan *vulk
 }
 
 /** @cond INTERNAL */
-/* A struct may be in a chain only once. */
-static inline cuseam_status cuseam_vulkan_check_chain_(const void *chain, VkStructureType ours) {
-    VkBaseInStructure link;
-    for (; chain; chain = link.pNext) {
-        memcpy(&link, chain, sizeof link);
-        if (link.sType == ours)
-            return CUSEAM_VULKAN_FAIL_(CUSEAM_ERROR_INVALID_ARGUMENT,
-                                       "`pNext` has an external-memory struct; leave that to cuseam");
-    }
-    return CUSEAM_OK;
-}
-
 typedef enum cuseam_vulkan_source_ {
     CUSEAM_VULKAN_NEW_,
     CUSEAM_VULKAN_FROM_GPU_,
@@ -64,8 +65,12 @@ typedef enum cuseam_vulkan_source_ {
 
 /* Vulkan lists plainer and faster types first, so the first that fits is the best. */
 static inline cuseam_status cuseam_vulkan_allocate_(const cuseam_vulkan *vulkan, const void *chain,
-                                                    const VkMemoryRequirements *needs,
+                                                    const cuseam_vulkan_needs_ *all_needs,
                                                     cuseam_vulkan_source_ source, VkDeviceMemory *memory) {
+    const VkMemoryRequirements *needs = &all_needs->memory;
+    const VkMemoryAllocateFlagsInfo flags = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, chain,
+                                             all_needs->flags, 0};
+    if (flags.flags) chain = &flags;
     const bool on_host = source == CUSEAM_VULKAN_FROM_HOST_;
     const VkMemoryPropertyFlags wanted =
         on_host ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
@@ -98,21 +103,25 @@ static inline cuseam_status cuseam_vulkan_allocate_(const cuseam_vulkan *vulkan,
                                on_host ? "host-visible" : "device-local");
 }
 
-/* The memory is dedicated to `buffer` or `image`, unless both are null. `chain` may be null. */
+/* The memory is for `buffer` or `image`; the other is null. */
 static inline cuseam_status cuseam_vulkan_allocate_exportable_(const cuseam_vulkan *vulkan, VkBuffer buffer,
-                                                               VkImage image, const void *chain,
-                                                               const VkMemoryRequirements *needs,
+                                                               VkImage image,
+                                                               const cuseam_vulkan_needs_ *needs,
                                                                cuseam_vulkan_allocation *allocation) {
-    const bool is_dedicated = buffer || image;
+    const bool is_dedicated = needs->dedicated || needs->dedicated_nv;
+    const VkExportMemoryAllocateInfo exportable = {VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, NULL,
+                                                   CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
+    const void *chain = &exportable;
     const VkMemoryDedicatedAllocateInfo dedicated = {VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, chain,
                                                      image, buffer};
-    const VkExportMemoryAllocateInfo exportable = {VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
-                                                   is_dedicated ? &dedicated : chain,
-                                                   CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
+    if (is_dedicated) chain = &dedicated;
+    const VkDedicatedAllocationMemoryAllocateInfoNV dedicated_nv = {
+        VK_STRUCTURE_TYPE_DEDICATED_ALLOCATION_MEMORY_ALLOCATE_INFO_NV, chain, image, buffer};
+    if (needs->dedicated_nv) chain = &dedicated_nv;
     allocation->memory = VK_NULL_HANDLE;
-    allocation->size = needs->size;
+    allocation->size = needs->memory.size;
     allocation->flags = is_dedicated ? CUSEAM_EXTERNAL_DEDICATED : 0;
-    return cuseam_vulkan_allocate_(vulkan, &exportable, needs, CUSEAM_VULKAN_NEW_, &allocation->memory);
+    return cuseam_vulkan_allocate_(vulkan, chain, needs, CUSEAM_VULKAN_NEW_, &allocation->memory);
 }
 /** @endcond */
 

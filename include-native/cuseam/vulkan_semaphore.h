@@ -21,6 +21,26 @@ static inline cuseam_status cuseam_vulkan_semaphore_check_(VkSemaphoreType type)
 }
 /** @endcond */
 
+/** Returns a new OS handle to an exportable semaphore, which the caller closes. Send it with
+ * cuseam_channel_send_with_handles(). On Windows, Vulkan exports a semaphore only once, and sharing it
+ * counts. */
+static inline cuseam_status cuseam_vulkan_semaphore_export(const cuseam_vulkan *vulkan, VkSemaphore semaphore,
+                                                           cuseam_os_handle *handle) {
+    CUSEAM_VULKAN_NOT_NULL_(handle);
+    *handle = CUSEAM_OS_HANDLE_NONE;
+    CUSEAM_VULKAN_ENTER_SEMAPHORE_(vulkan);
+    CUSEAM_VULKAN_NOT_NULL_(semaphore);
+    CUSEAM_VULKAN_STRUCT_(cuseam_vulkan_semaphore_export_, request, CUSEAM_VULKAN_SEMAPHORE_EXPORT_);
+    request.semaphore = semaphore;
+    request.handleType = CUSEAM_VULKAN_SEMAPHORE_HANDLE_TYPE;
+    cuseam_vulkan_handle_ made = (cuseam_vulkan_handle_)(intptr_t)CUSEAM_OS_HANDLE_NONE;
+    CUSEAM_TRY(
+        cuseam_vulkan_status(vulkan->vk_.export_semaphore(vulkan->desc.device, &request, &made),
+                             "Vulkan's export of the semaphore, which must have been made exportable,"));
+    *handle = (intptr_t)made;
+    return CUSEAM_OK;
+}
+
 /** Imports your own semaphore, which you made with a `VkExportSemaphoreCreateInfo` for
  * #CUSEAM_VULKAN_SEMAPHORE_HANDLE_TYPE. */
 static inline cuseam_status cuseam_vulkan_semaphore_share(const cuseam_vulkan *vulkan, VkSemaphore yours,
@@ -30,18 +50,11 @@ static inline cuseam_status cuseam_vulkan_semaphore_share(const cuseam_vulkan *v
     CUSEAM_VULKAN_ENTER_SEMAPHORE_(vulkan);
     CUSEAM_VULKAN_NOT_NULL_(yours);
     CUSEAM_TRY(cuseam_vulkan_semaphore_check_(type));
-    CUSEAM_VULKAN_STRUCT_(cuseam_vulkan_semaphore_export_, request, CUSEAM_VULKAN_SEMAPHORE_EXPORT_);
-    request.semaphore = yours;
-    request.handleType = CUSEAM_VULKAN_SEMAPHORE_HANDLE_TYPE;
-    cuseam_vulkan_handle_ handle = (cuseam_vulkan_handle_)(intptr_t)CUSEAM_OS_HANDLE_NONE;
-    CUSEAM_TRY(
-        cuseam_vulkan_status(vulkan->vk_.export_semaphore(vulkan->desc.device, &request, &handle),
-                             "Vulkan's export of the semaphore, which must have been made exportable,"));
     cuseam_semaphore_desc desc;
     CUSEAM_VULKAN_ZERO_(desc);
     desc.struct_size = sizeof desc;
     desc.type = type == VK_SEMAPHORE_TYPE_TIMELINE ? CUSEAM_SEMAPHORE_TIMELINE : CUSEAM_SEMAPHORE_BINARY;
-    desc.handle = (intptr_t)handle;
+    CUSEAM_TRY(cuseam_vulkan_semaphore_export(vulkan, yours, &desc.handle));
     desc.device_uuid = &vulkan->uuid;
     const cuseam_status status = cuseam_semaphore_import(vulkan->device, &desc, &semaphore->external);
     cuseam_os_handle_close(&desc.handle);
