@@ -42,6 +42,46 @@ static cuseam_status copy(host_device *host, OpaqueCUdeviceptr dst, OpaqueCUdevi
     return queue_copy(host, SEAM_POINTER(dst), SEAM_POINTER(src), size, stream);
 }
 
+typedef struct rows_step {
+    host_work work;
+    cuseam_plugin_copy_2d copy; /* its source is null if the rows follow this struct */
+} rows_step;
+
+static void move_rows(char *dst, uint64_t dst_pitch, const char *src, const cuseam_plugin_copy_2d *copy) {
+    for (uint64_t row = 0; row < copy->rows; row++)
+        memcpy(dst + row * dst_pitch, src + row * copy->src_pitch, copy->row_size);
+}
+
+static void run_rows(host_device *host, host_work *work) {
+    const rows_step *step = (rows_step *)work;
+    const cuseam_plugin_copy_2d *copy = &step->copy;
+    (void)host;
+    move_rows(SEAM_POINTER(copy->dst), copy->dst_pitch,
+              CUSEAM_IS_NULL(copy->src) ? (const void *)(step + 1) : SEAM_POINTER(copy->src), copy);
+}
+
+static cuseam_status copy_2d(host_device *host, const cuseam_plugin_copy_2d *copy, OpaqueCUstream stream) {
+    rows_step step = {{.run = run_rows}, *copy};
+    const char *src = SEAM_POINTER(copy->src);
+    if (copy->direction != CUSEAM_COPY_UPLOAD || seam_host_knows(host, src))
+        return HOST_QUEUE(host, stream, step);
+
+    /* Pageable rows are copied now, as in `upload`. */
+    if (seam_host_stream_idle(host, stream)) {
+        run_rows(host, &step.work);
+        return CUSEAM_OK;
+    }
+    const uint64_t size = copy->rows * copy->row_size;
+    char *packed = malloc(size);
+    if (!packed) return SEAM_NO_MEMORY("queued work");
+    move_rows(packed, copy->row_size, src, copy);
+    step.copy.src = cuseam_ptr_from_address(0);
+    step.copy.src_pitch = copy->row_size;
+    const cuseam_status status = seam_host_queue(host, stream, &step.work, sizeof step, packed, size);
+    free(packed);
+    return status;
+}
+
 typedef struct fill_step {
     host_work work;
     unsigned char *dst;
@@ -70,5 +110,6 @@ void seam_host_copy_slots(cuseam_plugin_table *table) {
     table->upload = upload;
     table->download = download;
     table->copy = copy;
+    table->copy_2d = copy_2d;
     table->fill = fill;
 }

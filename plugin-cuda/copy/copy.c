@@ -1,6 +1,7 @@
 #include "copy/copy.h"
 
 #include "copy/batch.h"
+#include "copy/driver_rows.h"
 #include "copy/gather.h"
 #include "copy/staging.h"
 #include "driver/capture_mode.h"
@@ -32,35 +33,28 @@ cuseam_status copies_trim(gpu *device) {
     return seam_outcome_end(&outcome);
 }
 
-static cuseam_status is_pageable(const driver *cu, const void *host, bool *pageable) {
-    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned type = 0;
-    void *value = &type;
-    CUSEAM_TRY(CU(cu, pointer_attributes, 1, &key, &value, (CUdeviceptr)(uintptr_t)host));
-    *pageable = type == 0;
-    return CUSEAM_OK;
+static cuseam_status queue_rows(gpu *device, const cuseam_plugin_copy_2d *rows, CUstream stream) {
+    bool staged = false;
+    CUSEAM_TRY(staging_transfer(device, rows, stream, &staged));
+    return staged ? CUSEAM_OK : driver_rows_queue(device, rows, stream);
 }
 
-static cuseam_status queue_transfer(gpu *device, const transfer *job) {
-    const driver *cu = device->cu;
-    bool pageable = false, staged = false;
-    if (staging_wants(device, job)) CUSEAM_TRY(is_pageable(cu, job->host, &pageable));
-    if (pageable) CUSEAM_TRY(staging_transfer(device, job, &staged));
-    if (staged) return CUSEAM_OK;
-    return job->is_upload ? CU(cu, upload, job->device, job->host, job->size, job->stream)
-                          : CU(cu, download, job->host, job->device, job->size, job->stream);
+static cuseam_status copy_2d(gpu *device, const cuseam_plugin_copy_2d *rows, OpaqueCUstream stream) {
+    RETURN_BESIDE_CAPTURES(device, queue_rows(device, rows, native_stream(stream)));
 }
 
 static cuseam_status upload(gpu *device, OpaqueCUdeviceptr dst, const void *src, uint64_t size,
                             OpaqueCUstream stream) {
-    const transfer job = {(char *)src, native_pointer(dst), size, true, native_stream(stream)};
-    RETURN_BESIDE_CAPTURES(device, queue_transfer(device, &job));
+    const OpaqueCUdeviceptr host = cuseam_ptr_from_address((uintptr_t)src);
+    const cuseam_plugin_copy_2d row = {sizeof row, CUSEAM_COPY_UPLOAD, dst, size, host, size, size, 1};
+    return copy_2d(device, &row, stream);
 }
 
 static cuseam_status download(gpu *device, void *dst, OpaqueCUdeviceptr src, uint64_t size,
                               OpaqueCUstream stream) {
-    const transfer job = {dst, native_pointer(src), size, false, native_stream(stream)};
-    RETURN_BESIDE_CAPTURES(device, queue_transfer(device, &job));
+    const OpaqueCUdeviceptr host = cuseam_ptr_from_address((uintptr_t)dst);
+    const cuseam_plugin_copy_2d row = {sizeof row, CUSEAM_COPY_DOWNLOAD, host, size, src, size, size, 1};
+    return copy_2d(device, &row, stream);
 }
 
 static cuseam_status copy(gpu *device, OpaqueCUdeviceptr dst, OpaqueCUdeviceptr src, uint64_t size,
@@ -90,6 +84,7 @@ void copy_slots(cuseam_plugin_table *table) {
     table->upload = upload;
     table->download = download;
     table->copy = copy;
+    table->copy_2d = copy_2d;
     table->fill = fill;
     table->copy_batch = copy_batch;
 }

@@ -19,7 +19,7 @@ cuseam_status copies_close(gpu *device, close_mode mode);
    The driver waits for the whole context, and holds up those threads meanwhile. */
 cuseam_status copies_trim(gpu *device);
 
-/* Fills in `upload`, `download`, `copy`, `fill` and `copy_batch`. */
+/* Fills in `upload`, `download`, `copy`, `copy_2d`, `fill` and `copy_batch`. */
 void copy_slots(cuseam_plugin_table *table);
 
 #endif

@@ -2,23 +2,34 @@
 
 #include "copy/past_cache.h"
 
+static void copy_chunk(const ring *self, uint64_t chunk) {
+    const host_rows host = self->host;
+    const uint64_t at = chunk * host.chunk_size;
+    char *pinned = ring_place(self, chunk);
+    uint64_t left = host.size - at < host.chunk_size ? host.size - at : host.chunk_size;
+    for (uint64_t row = at / host.row_size, column = at % host.row_size; left; row++, column = 0) {
+        const size_t size = host.row_size - column < left ? host.row_size - column : left;
+        char *pageable = host.start + row * host.pitch + column;
+        char *to = host.is_upload ? pinned : pageable;
+        const char *from = host.is_upload ? pageable : pinned;
+        if (self->bypass_cache)
+            copy_past_cache(to, from, size);
+        else
+            memcpy(to, from, size);
+        pinned += size;
+        left -= size;
+    }
+    if (self->bypass_cache) past_cache_fence();
+}
+
 bool ring_copy_chunk(ring *self) {
     uint64_t number = atomic_load(&self->claimed);
     do {
         if (number >= atomic_load(&self->opened)) return false;
     } while (!atomic_compare_exchange_weak(&self->claimed, &number, number + 1));
 
-    const uint64_t chunk = number - self->first, at = chunk * CHUNK_SIZE;
-    const size_t size = self->size - at < CHUNK_SIZE ? self->size - at : CHUNK_SIZE;
-    char *pinned = ring_place(self, chunk), *host = self->host + at;
-    char *to = self->is_upload ? pinned : host;
-    const char *from = self->is_upload ? host : pinned;
-    if (self->bypass_cache) {
-        copy_past_cache(to, from, size);
-        past_cache_fence();
-    } else {
-        memcpy(to, from, size);
-    }
+    const uint64_t chunk = number - self->first;
+    copy_chunk(self, chunk);
     atomic_store(&self->copied[chunk % self->length], number + 1);
     return true;
 }

@@ -15,14 +15,22 @@ enum {
     MOST_COPY_THREADS = 64
 };
 
+/* The pageable end of a transfer. A plain transfer is one row. */
+typedef struct host_rows {
+    char *start;
+    uint64_t pitch, row_size;
+    uint64_t size;       /* of all rows, without padding */
+    uint64_t chunk_size; /* up to CHUNK_SIZE, and whole rows if one fits */
+    bool is_upload;
+} host_rows;
+
 /* Chunks are numbered on from one transfer to the next, so a thread that is late cannot claim an old one.
    The ring's owner may change the plain fields whenever all open chunks are copied. */
 typedef struct ring {
     char *segments[RING_SEGMENTS]; /* pinned, each when a transfer first reaches it */
     uint64_t length;               /* in chunks, a multiple of RING_SEGMENTS */
-    char *host;
-    uint64_t size;
-    bool is_upload, bypass_cache;
+    host_rows host;
+    bool bypass_cache;
     uint64_t first;           /* the number of this transfer's first chunk, which is at the ring's start */
     _Atomic uint64_t opened;  /* chunks below this may be copied */
     _Atomic uint64_t claimed; /* those below this have a thread */
@@ -54,7 +62,8 @@ void copy_threads_end_transfer(copy_threads *self);
 /* Where a chunk of the transfer, counted from 0, lies in the ring. */
 static inline char *ring_place(const ring *self, uint64_t chunk) {
     const uint64_t segment_length = self->length / RING_SEGMENTS;
-    return self->segments[chunk / segment_length % RING_SEGMENTS] + chunk % segment_length * CHUNK_SIZE;
+    return self->segments[chunk / segment_length % RING_SEGMENTS] +
+           chunk % segment_length * self->host.chunk_size;
 }
 
 /* Copies one open chunk, or returns false. */

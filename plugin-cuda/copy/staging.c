@@ -6,14 +6,26 @@
 #include "copy/staging.h"
 
 #include "copy/copy_threads.h"
+#include "copy/driver_rows.h"
 
 enum {
+    /* Up to this size, waking threads costs what they save, and the driver buffers an upload without waiting.
+     */
+    DIRECT_SIZE = 1 << 20,
     CHUNKS_PER_THREAD = 2,
     MOST_DEVICE_COPIES = 8,
     THREADS_THAT_FILL_THE_BUS = 8,
     LONG_UPLOAD_SIZE = 256 << 20,
     DRIVER_BYTES_PER_NS = 8
 };
+
+/* Rows lie in the ring without their padding, and sizes and offsets count no padding. */
+typedef struct transfer {
+    host_rows host;
+    CUdeviceptr device;
+    uint64_t device_pitch;
+    CUstream stream;
+} transfer;
 
 /* A ring's side toward the device. */
 typedef struct lane {
@@ -33,7 +45,7 @@ static uint64_t smaller(uint64_t a, uint64_t b) {
 }
 
 static uint64_t chunk_count(const transfer *job) {
-    return (job->size - 1) / CHUNK_SIZE + 1;
+    return (job->host.size - 1) / job->host.chunk_size + 1;
 }
 
 cuseam_status staging_open(gpu *device) {
@@ -99,10 +111,10 @@ static bool lane_complete(const driver *cu, lane *candidate, ring *chunks, const
         if (!event && cu->event_create(&event, CU_EVENT_DISABLE_TIMING)) return false;
         candidate->done[i] = event;
     }
-    const uint64_t segment_size = chunks->length / RING_SEGMENTS * CHUNK_SIZE;
-    for (size_t i = 0; i < RING_SEGMENTS && i * segment_size < job->size; i++) {
+    const uint64_t segment_length = chunks->length / RING_SEGMENTS;
+    for (size_t i = 0; i < RING_SEGMENTS && i * segment_length < chunk_count(job); i++) {
         void *pinned = chunks->segments[i];
-        if (!pinned && cu->alloc_pinned(&pinned, segment_size, 0)) return false;
+        if (!pinned && cu->alloc_pinned(&pinned, segment_length * CHUNK_SIZE, 0)) return false;
         chunks->segments[i] = pinned;
     }
     return true;
@@ -110,7 +122,7 @@ static bool lane_complete(const driver *cu, lane *candidate, ring *chunks, const
 
 /* One transfer. Each copy by the device moves chunks that lie together in a segment. */
 typedef struct pipeline {
-    const driver *cu;
+    const gpu *device;
     const transfer *job;
     const lane *lane;
     ring *ring;
@@ -120,33 +132,57 @@ typedef struct pipeline {
     uint64_t copy_end[MOST_DEVICE_COPIES]; /* what `done` becomes */
 } pipeline;
 
+/* Queues whole rows in one copy, and a part of a row at either end in another. */
+static cuseam_status queue_device_rows(const pipeline *self, const char *pinned, uint64_t at, uint64_t size) {
+    const transfer *job = self->job;
+    const bool is_packed = job->device_pitch == job->host.row_size;
+    const uint64_t row_size = is_packed ? job->host.size : job->host.row_size;
+    while (size) {
+        const uint64_t column = at % row_size, width = smaller(row_size - column, size),
+                       rows = column ? 1 : size / width;
+        const OpaqueCUdeviceptr in_ring = cuseam_ptr_from_address((uintptr_t)pinned),
+                                on_device = cuseam_ptr_from_address(
+                                    job->device + at / row_size * job->device_pitch + column);
+        const cuseam_plugin_copy_2d up = {sizeof up, CUSEAM_COPY_UPLOAD,
+                                          on_device, job->device_pitch,
+                                          in_ring,   width,
+                                          width,     rows},
+                                    down = {sizeof down, CUSEAM_COPY_DOWNLOAD, in_ring, width,
+                                            on_device,   job->device_pitch,    width,   rows};
+        CUSEAM_TRY(driver_rows_queue(self->device, job->host.is_upload ? &up : &down, job->stream));
+        pinned += rows * width;
+        at += rows * width;
+        size -= rows * width;
+    }
+    return CUSEAM_OK;
+}
+
 /* Begins a copy of full size, or of any size if the device would otherwise be idle. */
 static cuseam_status begin_device_copy(pipeline *self) {
     const transfer *job = self->job;
     const uint64_t length = self->ring->length, segment_length = length / RING_SEGMENTS;
-    const uint64_t ready = job->is_upload ? self->copied : self->copied + length;
+    const uint64_t ready = job->host.is_upload ? self->copied : self->copied + length;
     const uint64_t full =
         smaller(smaller(self->step, segment_length - self->sent % segment_length), self->total - self->sent);
     const uint64_t chunks = smaller(full, ready - self->sent),
                    running = self->copies_begun - self->copies_ended;
     if (chunks == 0 || running == MOST_DEVICE_COPIES || (chunks < full && running > 0)) return CUSEAM_OK;
 
-    const uint64_t at = self->sent * CHUNK_SIZE, size = smaller(chunks * CHUNK_SIZE, job->size - at);
-    char *pinned = ring_place(self->ring, self->sent);
-    CUSEAM_TRY(job->is_upload ? CU(self->cu, upload, job->device + at, pinned, size, job->stream)
-                              : CU(self->cu, download, pinned, job->device + at, size, job->stream));
+    const uint64_t at = self->sent * job->host.chunk_size,
+                   size = smaller(chunks * job->host.chunk_size, job->host.size - at);
+    CUSEAM_TRY(queue_device_rows(self, ring_place(self->ring, self->sent), at, size));
     const size_t slot = self->copies_begun++ % MOST_DEVICE_COPIES;
     self->sent += chunks;
     self->copy_end[slot] = self->sent;
-    return CU(self->cu, event_record, self->lane->done[slot], job->stream);
+    return CU(self->device->cu, event_record, self->lane->done[slot], job->stream);
 }
 
 static cuseam_status poll_device_copy(pipeline *self) {
     if (self->copies_ended == self->copies_begun) return CUSEAM_OK;
     const size_t slot = self->copies_ended % MOST_DEVICE_COPIES;
-    const CUresult result = self->cu->event_query(self->lane->done[slot]);
+    const CUresult result = self->device->cu->event_query(self->lane->done[slot]);
     if (result == CUDA_ERROR_NOT_READY) return CUSEAM_OK;
-    CUSEAM_TRY(driver_check(self->cu, result, driver_name_event_query));
+    CUSEAM_TRY(driver_check(self->device->cu, result, driver_name_event_query));
     self->done = self->copy_end[slot];
     self->copies_ended++;
     return CUSEAM_OK;
@@ -158,7 +194,7 @@ static cuseam_status pump(pipeline *self) {
     while (self->copied < self->total || self->done < self->total) {
         const uint64_t steps = self->copies_begun + self->copies_ended;
         CUSEAM_TRY(poll_device_copy(self));
-        const uint64_t opened = self->job->is_upload ? self->done + chunks->length : self->done;
+        const uint64_t opened = self->job->host.is_upload ? self->done + chunks->length : self->done;
         atomic_store(&chunks->opened, chunks->first + smaller(opened, self->total));
         self->copied = ring_copied_chunks(chunks, self->copied);
         CUSEAM_TRY(begin_device_copy(self));
@@ -177,22 +213,20 @@ static void abandon(pipeline *self) {
     const uint64_t opened = atomic_load(&chunks->opened) - chunks->first, began = seam_now_ns();
     while (ring_copied_chunks(chunks, self->copied) < opened)
         if (!ring_copy_chunk(chunks)) seam_back_off(began);
-    (void)self->cu->stream_sync(self->job->stream);
+    (void)self->device->cu->stream_sync(self->job->stream);
 }
 
 static cuseam_status run(gpu *device, size_t index, const transfer *job) {
     copy_threads *helpers = &device->staging->copy_threads;
     ring *chunks = &helpers->rings[index];
     chunks->host = job->host;
-    chunks->size = job->size;
-    chunks->is_upload = job->is_upload;
     /* With enough threads on a long transfer, plain stores do a little better. A download's reader is glad
        of them too. */
     chunks->bypass_cache = device->staging->threads < THREADS_THAT_FILL_THE_BUS ||
-                           (job->is_upload && job->size < LONG_UPLOAD_SIZE);
+                           (job->host.is_upload && job->host.size < LONG_UPLOAD_SIZE);
     chunks->first = atomic_load(&chunks->opened);
 
-    pipeline self = {.cu = device->cu, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};
+    pipeline self = {.device = device, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};
     self.total = chunk_count(job);
     self.step = self.total / MOST_DEVICE_COPIES + 1;
     copy_threads_begin_transfer(helpers, (self.total - 1) / CHUNKS_PER_THREAD);
@@ -209,20 +243,53 @@ static bool lane_take(struct staging *staging, const transfer *job, size_t *inde
         for (*index = 0; *index < staging->lane_count; ++*index)
             if (!atomic_exchange(&staging->lanes[*index].taken, true)) return true;
         seam_back_off(began);
-    } while (staging->lane_count && seam_now_ns() - began < job->size / DRIVER_BYTES_PER_NS);
+    } while (staging->lane_count && seam_now_ns() - began < job->host.size / DRIVER_BYTES_PER_NS);
     return false;
 }
 
 /* The wait is also for the driver's sake. It has one path for pageable memory, and a transfer that waits in
    there for its stream holds up those of all other threads. */
-cuseam_status staging_transfer(gpu *device, const transfer *job, bool *staged) {
+static cuseam_status wait_and_run(gpu *device, const transfer *job, bool *staged) {
     struct staging *staging = device->staging;
     size_t index = 0;
-    *staged = false;
     CUSEAM_TRY(CU(device->cu, stream_sync, job->stream));
-    if (job->size <= STAGING_DIRECT_SIZE || !lane_take(staging, job, &index)) return CUSEAM_OK;
+    if (job->host.size <= DIRECT_SIZE || !lane_take(staging, job, &index)) return CUSEAM_OK;
     *staged = lane_complete(device->cu, &staging->lanes[index], &staging->copy_threads.rings[index], job);
     const cuseam_status status = *staged ? run(device, index, job) : CUSEAM_OK;
     atomic_store(&staging->lanes[index].taken, false);
     return status;
+}
+
+static cuseam_status is_pageable(const driver *cu, CUdeviceptr address, bool *pageable) {
+    CUpointer_attribute key = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void *value = &type;
+    CUSEAM_TRY(CU(cu, pointer_attributes, 1, &key, &value, address));
+    *pageable = type == 0;
+    return CUSEAM_OK;
+}
+
+cuseam_status staging_transfer(gpu *device, const cuseam_plugin_copy_2d *rows, CUstream stream,
+                               bool *staged) {
+    const bool is_upload = rows->direction == CUSEAM_COPY_UPLOAD;
+    const uint64_t row_size = rows->row_size, size = rows->rows * row_size;
+    *staged = false;
+    if (!device->staging || rows->direction == CUSEAM_COPY_ON_DEVICE || (is_upload && size <= DIRECT_SIZE))
+        return CUSEAM_OK;
+    const OpaqueCUdeviceptr host = is_upload ? rows->src : rows->dst;
+    bool pageable = false;
+    CUSEAM_TRY(is_pageable(device->cu, native_pointer(host), &pageable));
+    if (!pageable) return CUSEAM_OK;
+
+    const transfer job = {
+        .host = {.start = SEAM_POINTER(host),
+                 .pitch = is_upload ? rows->src_pitch : rows->dst_pitch,
+                 .row_size = row_size,
+                 .size = size,
+                 .chunk_size = row_size < CHUNK_SIZE ? CHUNK_SIZE / row_size * row_size : CHUNK_SIZE,
+                 .is_upload = is_upload},
+        .device = native_pointer(is_upload ? rows->dst : rows->src),
+        .device_pitch = is_upload ? rows->dst_pitch : rows->src_pitch,
+        .stream = stream};
+    return wait_and_run(device, &job, staged);
 }

@@ -16,6 +16,9 @@ static struct {
 } work;
 
 static void block(bool src_is_pinned, bool dst_is_pinned, OpaqueCUstream stream) {
+    const cuseam_vendor vendor = test_device_info().vendor;
+    if (vendor == CUSEAM_VENDOR_HIP || vendor == CUSEAM_VENDOR_MUSA)
+        cr_skip_test("this vendor's plugin makes single copies, which can wait");
     work.stream = stream;
     work.origin = test_alloc(SIZE);
     test_pattern_upload(work.origin, SIZE, 1);

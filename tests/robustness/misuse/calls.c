@@ -93,6 +93,10 @@ static void *pinned_at(OpaqueCUdeviceptr pointer) {
     return (void *)(uintptr_t)cuseam_ptr_address(pointer);
 }
 
+#define PITCH NUMBER(ZERO | NEAR_LARGEST | LARGEST, ALLOCATION_SIZE / 2)
+#define ROW_SIZE NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, ALLOCATION_SIZE / 2)
+#define ROWS NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, 2)
+
 static void misuse_copies(void) {
     MISUSE(cuseam_upload, DEVICE, RANGE(memory), POINTER(host), RANGE_SIZE, STREAM);
     MISUSE(cuseam_download, DEVICE, POINTER(host), RANGE(memory), RANGE_SIZE, STREAM);
@@ -101,6 +105,9 @@ static void misuse_copies(void) {
     MISUSE(cuseam_download, DEVICE, pinned_at(SOME_HANDLE(LAST_BYTES, pinned)), live.memory, ALLOCATION_SIZE,
            STREAM);
     MISUSE(cuseam_copy, DEVICE, RANGE(memory), RANGE(second_memory), RANGE_SIZE, STREAM);
+    MISUSE(cuseam_upload_2d, DEVICE, RANGE(memory), PITCH, POINTER(host), PITCH, ROW_SIZE, ROWS, STREAM);
+    MISUSE(cuseam_download_2d, DEVICE, POINTER(host), PITCH, RANGE(memory), PITCH, ROW_SIZE, ROWS, STREAM);
+    MISUSE(cuseam_copy_2d, DEVICE, RANGE(memory), PITCH, RANGE(second_memory), PITCH, ROW_SIZE, ROWS, STREAM);
     MISUSE(cuseam_fill, DEVICE, RANGE(memory), ENUM(0), (uint32_t)NUMBER(ZERO | LARGEST, 2), RANGE_SIZE,
            STREAM);
     MISUSE(cuseam_copy_batch, DEVICE,

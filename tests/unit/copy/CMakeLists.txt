@@ -2,7 +2,8 @@ if(NOT CUSEAM_BUILD_PLUGIN_CUDA OR WIN32)
   return()
 endif()
 
-cuseam_add_suite(copy-paths paths.c)
+cuseam_add_suite(copy-paths paths.c old_plugin.c)
+add_dependencies(test-copy-paths aged-plugin-same)
 add_test(NAME copy-paths COMMAND test-copy-paths)
 
 # The fake driver runs a C version of the batch kernel, so without a GPU only this reads the PTX itself.

@@ -5,6 +5,7 @@
 #include "usage.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 TestSuite(paths, .fini = test_close, .timeout = TEST_TIMEOUT);
@@ -272,4 +273,61 @@ Test(paths, a_forked_child_closes_without_the_threads_that_it_did_not_inherit) {
     OK(cuseam_stream_sync(device, stream));
     test_in_forked_child(destroy_instance);
     round_trip(SIZE);
+}
+
+/* Copies every other 100 bytes on the device, and returns how many plain copies that took. */
+static uint64_t copy_rows_on_device(size_t rows) {
+    const uint64_t before = fake->calls("cuMemcpyAsync");
+    OK(cuseam_copy_2d(device, dst, 100, on_device, 200, 100, rows, stream));
+    const uint64_t copies = fake->calls("cuMemcpyAsync") - before;
+    for (size_t row = 0; row < rows; row++)
+        assert_memory_holds(cuseam_ptr_add(dst, (int64_t)row * 100), bytes + row * 200, 100, stream);
+    return copies;
+}
+
+Test(paths, rows_go_one_by_one_only_if_the_driver_refuses_their_pitch) {
+    open_default("13.0");
+    cr_assert_eq(copy_rows_on_device(5), 0);
+    fake->fail("cuMemcpy2DAsync", 1, RESULT_INVALID_VALUE, false);
+    cr_assert_eq(copy_rows_on_device(9), 9);
+    fake->fail("cuMemcpy2DAsync", 1, RESULT_UNKNOWN, false);
+    FAILS(CUSEAM_ERROR_DRIVER, "cuMemcpy2DAsync", cuseam_copy_2d(device, dst, 1, on_device, 2, 1, 2, stream));
+}
+
+Test(paths, rows_go_one_by_one_if_the_driver_has_no_pitched_copy) {
+    test_use_fake("13.0", "hide=Memcpy2DAsync");
+    fake = test_fake();
+    open_with((cuseam_instance_options){0});
+    cr_assert_eq(copy_rows_on_device(9), 9);
+}
+
+Test(paths, a_pitch_past_the_drivers_limit_does_not_reach_its_pitched_copy) {
+    const uint64_t pitch = UINT64_C(1) << 31;
+    OpaqueCUdeviceptr wide;
+    unsigned char back[20];
+    open_default("13.0");
+    OK(cuseam_alloc(device, pitch + 10, &wide));
+    OK(cuseam_upload_2d(device, wide, pitch, bytes, 10, 10, 2, stream));
+    assert_memory_holds(cuseam_ptr_add(wide, (int64_t)pitch), bytes + 10, 10, stream);
+    OK(cuseam_download_2d(device, back, 10, wide, pitch, 10, 2, stream));
+    OK(cuseam_stream_sync(device, stream));
+    assert_same_bytes(back, bytes, sizeof back);
+    cr_assert_eq(fake->calls("cuMemcpy2DAsync"), 0);
+}
+
+Test(paths, pageable_rows_are_staged_and_their_padding_is_not_touched) {
+    enum { ROWS = 20, ROW_SIZE = 64 << 10, PITCH = 2 * ROW_SIZE };
+    use_driver("13.0");
+    open_with((cuseam_instance_options){.staging_threads = 3});
+    unsigned char *host = mmap(NULL, ROWS * PITCH, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cr_assert_neq(host, MAP_FAILED);
+    for (size_t row = 0; row < ROWS; row++)
+        cr_assert_eq(mprotect(host + row * PITCH, ROW_SIZE, PROT_READ | PROT_WRITE), 0);
+    const uint64_t before = fake->live("memory");
+    OK(cuseam_download_2d(device, host, PITCH, on_device, ROW_SIZE, ROW_SIZE, ROWS, stream));
+    OK(cuseam_upload_2d(device, dst, ROW_SIZE, host, PITCH, ROW_SIZE, ROWS, stream));
+    cr_assert_eq(fake->live("memory"), before + 1);
+    cr_assert_eq(fake->calls("cuMemcpy2DAsync"), 0);
+    assert_memory_holds(dst, bytes, ROWS * ROW_SIZE, stream);
+    munmap(host, ROWS * PITCH);
 }
