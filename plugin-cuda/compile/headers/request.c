@@ -5,7 +5,7 @@
 #include "compile/cache/entry.h"
 
 /* Raise this with any change in how includes are resolved or in what the compiler is given. */
-enum { INPUT_RULES_VERSION = 2 };
+enum { INPUT_RULES_VERSION = 3 };
 
 /* Gives what follows one of the spellings and its '=' or spaces, or null. Only a spelling of one letter
    may run straight into its value. */

@@ -39,10 +39,16 @@ Test(decode, reads_every_unicode_form_with_and_without_a_mark) {
 }
 
 Test(decode, reads_what_is_not_utf8_as_windows_1252) {
-    static const char clean[] =
-        "\"\u20ac \u00e9 Fu\u00df\u201d\"\n"; /* the last two are valid UTF-8 by chance */
+    static const char clean[] = "\"\u20ac \u00e9 \u201eFu\u00df\u00e9\u201d\"\n";
     expect_from("CP1252", clean, clean);
+    DECODES("// \xC2\x81\u201a\n", "// \x81\x82"); /* the first is undefined there */
+}
+
+Test(decode, leaves_valid_utf8_alone_beside_any_amount_of_8_bit_text) {
     DECODES("\"\u00fc\" // \u00e9\n", "\"\u00fc\" // \xE9");
+    DECODES("/* \u00e0 \u00e9t\u00e9 */ \"\u00fc\" // \u00e8\u00e8\n",
+            "\xEF\xBB\xBF/* \xE0 \xE9t\xE9 */ \"\u00fc\" // \xE8\xE8");
+    DECODES("// \u00e9 \u00e9\n#define A \"\u00fc\\\n\"\n", "// \xE9 \xE9\n#define A \"\u00fc\\\n\"");
 }
 
 Test(decode, counts_each_kind_of_line_end_once) {
