@@ -23,6 +23,13 @@ static inline cuseam_status seam_names_add(seam_names *names, char *text) {
     return CUSEAM_OK;
 }
 
+/* Gives the text's bytes for free(), or null if it ran out of memory. */
+static inline char *seam_text_finish(seam_text *text) {
+    if (!text->failed) return text->data;
+    free(text->data);
+    return NULL;
+}
+
 static inline const char *seam_names_find(const seam_names *names, const char *text) {
     for (size_t i = 0; i < names->count; i++)
         if (strcmp(names->items[i], text) == 0) return names->items[i];

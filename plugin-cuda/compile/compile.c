@@ -1,13 +1,26 @@
 #include "compile/compile.h"
 
+#include "base/fork_guard.h"
 #include "compile/cache/cache.h"
+#include "compile/failure.h"
 #include "compile/find/search.h"
 #include "compile/run.h"
 
 struct compilers {
     compiler_search search;
     kernel_cache cache;
+    seam_fork_guard callers; /* of any slot, since each takes the locks of the two above */
 };
+
+static cuseam_status enter(cuseam_backend *backend) {
+    return seam_fork_guard_enter(&backend->compilers->callers,
+                                 "the process forked while another thread was compiling with this instance; "
+                                 "create a new instance in the child");
+}
+
+static cuseam_status leave(cuseam_backend *backend, cuseam_status status) {
+    return seam_fork_guard_leave(&backend->compilers->callers, status);
+}
 
 /* Fresh or cached, a result is the bytes of a cache entry. */
 typedef struct compiled {
@@ -73,10 +86,11 @@ static cuseam_status compile_anew(cuseam_backend *backend, compile_request *requ
 
 static cuseam_status fetch_or_compile(cuseam_backend *backend, compile_request *request, compiled *result) {
     struct compilers *state = backend->compilers;
-    request->cacheable = request->cacheable && cache_is_usable(&state->cache);
+    request->cache_folder = cache_is_usable(&state->cache) ? state->cache.folder : NULL;
+    if (!request->cache_folder) request->cacheable = false;
     for (;;) {
         compiler *chosen;
-        bool broken;
+        bool confirmed;
         CUSEAM_TRY(search_choose(&state->search, &request->goal, &chosen));
         result->info.compiler_path = chosen->path;
         result->info.compiler_version = chosen->version;
@@ -85,9 +99,10 @@ static cuseam_status fetch_or_compile(cuseam_backend *backend, compile_request *
             result->info.cache = CUSEAM_CACHE_HIT;
             return CUSEAM_OK;
         }
-        CUSEAM_TRY(search_load(&state->search, chosen, &broken));
-        if (!broken) return compile_anew(backend, request, chosen, key, result);
-        seam_log(backend->options, CUSEAM_LOG_WARNING, "%s is skipped: %s", chosen->path, chosen->defect);
+        CUSEAM_TRY(search_load(&state->search, &request->goal, chosen, &confirmed));
+        if (confirmed) return compile_anew(backend, request, chosen, key, result);
+        if (chosen->defect)
+            seam_log(backend->options, CUSEAM_LOG_WARNING, "%s is skipped: %s", chosen->path, chosen->defect);
     }
 }
 
@@ -104,7 +119,8 @@ static cuseam_status compile(cuseam_backend *backend, const cuseam_source *sourc
     if (!result) return SEAM_NO_MEMORY("a binary");
     compile_request request;
     cuseam_status status = request_init(&request, source, &(compile_goal){arch, driver_version, format});
-    if (status == CUSEAM_OK) status = fetch_or_compile(backend, &request, result);
+    if (status == CUSEAM_OK) status = enter(backend);
+    if (status == CUSEAM_OK) status = leave(backend, fetch_or_compile(backend, &request, result));
     request_free(&request);
     if (status != CUSEAM_OK) {
         binary_destroy(backend, &result->binary);
@@ -129,17 +145,24 @@ static cuseam_status compile(cuseam_backend *backend, const cuseam_source *sourc
 static cuseam_status compiler_describe(cuseam_backend *backend, const char *arch, uint32_t driver_version,
                                        size_t index, cuseam_compiler_info *info) {
     const compile_goal goal = {arch, driver_version, CUSEAM_CODE_BEST};
-    return search_describe(&backend->compilers->search, &goal, index, info);
+    CUSEAM_TRY(enter(backend));
+    return leave(backend, search_describe(&backend->compilers->search, &goal, index, info));
+}
+
+static cuseam_status load_best(compiler_search *search, const compile_goal *goal, compiler **chosen) {
+    for (bool confirmed = false; !confirmed;) {
+        CUSEAM_TRY(search_choose(search, goal, chosen));
+        CUSEAM_TRY(search_load(search, goal, *chosen, &confirmed));
+    }
+    return CUSEAM_OK;
 }
 
 static cuseam_status compiler_function(cuseam_backend *backend, const char *arch, uint32_t driver_version,
                                        const char *name, uint32_t version, cuseam_native_function *function) {
     const compile_goal goal = {arch, driver_version, CUSEAM_CODE_BEST};
     compiler *chosen = NULL;
-    for (bool broken = true; broken;) {
-        CUSEAM_TRY(search_choose(&backend->compilers->search, &goal, &chosen));
-        CUSEAM_TRY(search_load(&backend->compilers->search, chosen, &broken));
-    }
+    CUSEAM_TRY(enter(backend));
+    CUSEAM_TRY(leave(backend, load_best(&backend->compilers->search, &goal, &chosen)));
     if (chosen->version < version)
         return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND, "%s is wanted from " RTC_TITLE " %u.%u, but %s is %u.%u",
                          name, VERSION_PARTS(version), chosen->path, VERSION_PARTS(chosen->version));
@@ -151,11 +174,13 @@ static cuseam_status compiler_function(cuseam_backend *backend, const char *arch
 }
 
 static cuseam_status cache_describe(cuseam_backend *backend, cuseam_cache_info *info) {
-    return cache_get_info(&backend->compilers->cache, info);
+    CUSEAM_TRY(enter(backend));
+    return leave(backend, cache_get_info(&backend->compilers->cache, info));
 }
 
 static cuseam_status cache_clear(cuseam_backend *backend) {
-    return cache_remove_entries(&backend->compilers->cache);
+    CUSEAM_TRY(enter(backend));
+    return leave(backend, cache_remove_entries(&backend->compilers->cache));
 }
 
 void compile_slots(cuseam_plugin_table *table) {

@@ -1,46 +1,28 @@
 #include "compile/run.h"
 
-#include "compile/headers/snapshot.h"
+#include "base/list.h"
+#include "compile/failure.h"
+
+static const compile_remedy remedies[] = {RTC_REMEDIES};
 
 typedef struct job {
-    const cuseam_instance_options *options;
     const compile_request *request;
     const compiler *chosen;
+    digest key;
     compile_plan plan;
-    snapshot *files;
+    snapshot files;
+    bool applied[SEAM_LENGTH(remedies)];
     rtc_program *program;
     char *log;
-    bool second_try;
+    bool is_sources_fault; /* the log tells why the compile failed */
+    seam_text *entry_bytes;
 } job;
-
-void pass_log_to_callback(const cuseam_instance_options *options, cuseam_log_level level, const char *log) {
-    if (*log && level <= options->log_level) options->log(level, log, options->log_user);
-}
 
 static cuseam_status check(const job *work, int result, const char *step) {
     if (result == RTC_SUCCESS) return CUSEAM_OK;
     return SEAM_FAIL(result == RTC_OUT_OF_MEMORY ? CUSEAM_ERROR_OUT_OF_MEMORY : CUSEAM_ERROR_COMPILE,
                      "compiling %s: " RTC_TITLE " failed to %s: %s (%d)", work->request->source->name, step,
                      work->chosen->rtc.error_string(result), result);
-}
-
-static cuseam_status make_plan(job *work) {
-    const compiler *chosen = work->chosen;
-    const compile_goal *goal = &work->request->goal;
-    int known[256], count = 0;
-    if (!chosen->rtc.arch_count || !chosen->rtc.archs || chosen->rtc.arch_count(&count) != RTC_SUCCESS ||
-        count < 0 || (size_t)count > SEAM_LENGTH(known) || chosen->rtc.archs(known) != RTC_SUCCESS)
-        count = 0;
-    if (rtc_plan(goal, known, (size_t)count, &work->plan) &&
-        rtc_driver_takes(chosen->version, goal->driver_version, work->plan.format))
-        return CUSEAM_OK;
-    seam_text list = {0};
-    for (int i = 0; i < count; i++) seam_text_printf(&list, " %d", known[i]);
-    seam_message_set(RTC_TITLE
-                     " %u.%u (%s) cannot compile for %s; it knows%s. Check the name, or install a newer one",
-                     VERSION_PARTS(chosen->version), chosen->path, goal->arch, seam_text_get(&list));
-    free(list.data);
-    return CUSEAM_ERROR_NO_COMPILER;
 }
 
 static cuseam_status read_output(const job *work, int (*get_size)(rtc_program *, size_t *),
@@ -51,113 +33,107 @@ static cuseam_status read_output(const job *work, int (*get_size)(rtc_program *,
     return *size ? check(work, get(work->program, *bytes), "give its output") : CUSEAM_OK;
 }
 
-static cuseam_status call_compiler(const job *work, int *result) {
-    const seam_names *given = &work->request->options;
-    const char *const *fixed = rtc_fixed_options(work->chosen->version);
-    size_t count = 0;
-    while (fixed[count]) count++;
-    const char **options = calloc(count + given->count + 3, sizeof *options);
-    if (!options) return SEAM_NO_MEMORY("the compiler's options");
-    for (size_t i = 0; i < count; i++) options[i] = fixed[i];
-    options[count++] = work->plan.option;
-    if (work->second_try) options[count++] = RTC_SECOND_TRY_OPTION;
-    if (work->files->has_extra_tokens) options[count++] = RTC_ALLOW_EXTRA_TOKENS;
-    for (size_t i = 0; i < given->count; i++) options[count++] = given->items[i];
-    *result = work->chosen->rtc.compile(work->program, (int)count, options);
-    free(options);
-    return CUSEAM_OK;
+/* An option that is given twice draws a warning. */
+static cuseam_status add_default(const job *work, seam_names *options, const char *option) {
+    return request_has_option(work->request, option) ? CUSEAM_OK : seam_names_keep(options, option, NULL);
 }
 
-static void drop_attempt(job *work) {
+static cuseam_status add_own_options(const job *work, bool is_outline, seam_names *options) {
+    const snapshot *files = &work->files;
+    for (const char *const *fixed = rtc_fixed_options(work->chosen->version); *fixed; fixed++)
+        CUSEAM_TRY(add_default(work, options, *fixed));
+    for (size_t i = 0; i < SEAM_LENGTH(remedies); i++)
+        if (work->applied[i] && remedies[i].option)
+            CUSEAM_TRY(add_default(work, options, remedies[i].option));
+    CUSEAM_TRY(seam_names_keep(options, work->plan.option, NULL));
+    if (files->has_extra_tokens) CUSEAM_TRY(seam_names_keep(options, RTC_ALLOW_EXTRA_TOKENS, NULL));
+    if (files->needs_preinclude) CUSEAM_TRY(seam_names_keep(options, "--pre-include=" PROLOGUE_NAME, NULL));
+    if (is_outline) CUSEAM_TRY(seam_names_keep(options, LIST_QUESTIONS_OPTION, NULL));
+    if (!work->request->uses_pch) return CUSEAM_OK;
+    /* NVRTC reuses a precompiled header for the same options, even if headers in memory have changed. */
+    const digest headers = snapshot_digest_of_headers(files);
+    return seam_names_add(options, seam_format("-D__CUSEAM_HEADERS_%s", digest_in_hex(headers).text));
+}
+
+static cuseam_status call_compiler(const job *work, bool is_outline, int *result) {
+    const seam_names *given = &work->files.options;
+    seam_names options = {0};
+    cuseam_status status = add_own_options(work, is_outline, &options);
+    for (size_t i = 0; status == CUSEAM_OK && i < given->count; i++)
+        status = seam_names_add(&options, seam_format("%s", given->items[i]));
+    if (status == CUSEAM_OK)
+        *result =
+            work->chosen->rtc.compile(work->program, (int)options.count, (const char *const *)options.items);
+    seam_names_free(&options);
+    return status;
+}
+
+static void drop_program(job *work) {
     if (work->program) work->chosen->rtc.destroy(&work->program);
     work->program = NULL;
-    free(work->log);
-    work->log = NULL;
 }
 
-/* The log has the true name from #line. NVRTC takes a dash for an option and escapes nothing, and on Windows
-   it cannot find its own source under a name that is not ASCII. */
-static bool is_safe_program_name(const char *name) {
-    for (const char *at = name; *at; at++)
-        if (*at == '"' || *at == '\n' || (SEAM_WINDOWS && (unsigned char)*at > 127)) return false;
-    return name[0] != '-';
-}
-
-static cuseam_status attempt(job *work, const seam_names *version, int *result) {
+static cuseam_status attempt(job *work, bool is_outline, int *result) {
     const rtc_functions *rtc = &work->chosen->rtc;
     const cuseam_source *source = work->request->source;
-    const char *const *texts = (const char *const *)version->items;
-    const char *const *names = (const char *const *)work->files->names.items;
-    const char *name = is_safe_program_name(source->name) ? source->name : "source.cu";
-    drop_attempt(work);
-    CUSEAM_TRY(check(
-        work,
-        rtc->create(&work->program, texts[0], name, (int)work->files->texts.count - 1, texts + 1, names + 1),
-        "take the source"));
+    const snapshot *files = &work->files;
+    const char *const *texts = (const char *const *)(is_outline ? files->outlines : files->texts).items;
+    const char *const *names = (const char *const *)files->names.items;
+    drop_program(work);
+    CUSEAM_TRY(check(work,
+                     rtc->create(&work->program, texts[0], snapshot_program_name(files),
+                                 (int)files->texts.count - 1, texts + 1, names + 1),
+                     "take the source"));
     for (size_t i = 0; i < source->name_expression_count; i++)
         CUSEAM_TRY(
             check(work, rtc->add_name(work->program, source->name_expressions[i]), "take a name expression"));
-    CUSEAM_TRY(call_compiler(work, result));
+    CUSEAM_TRY(call_compiler(work, is_outline, result));
+    free(work->log);
+    work->log = NULL;
     size_t size;
     return read_output(work, rtc->log_size, rtc->log, &work->log, &size);
 }
 
-static void explain_missing_header(const job *work, seam_text *report) {
-    const seam_names *lists[] = {&work->request->include_dirs, &work->chosen->include_dirs};
-    const char *own_folder = work->files->headers.units[0]->folder;
-    seam_text_printf(report, "Headers were looked for in memory, among the built-in ones");
-    if (own_folder) seam_text_printf(report, ", in %s (for \"...\")", own_folder);
-    for (size_t i = 0; i < SEAM_LENGTH(lists); i++)
-        for (size_t k = 0; k < lists[i]->count; k++) seam_text_printf(report, ", in %s", lists[i]->items[k]);
-    seam_text_printf(report, ".\n");
-    if (work->chosen->missing_header)
-        seam_text_printf(report,
-                         "%s has no %s near it; the SDK's headers are in " RTC_HOW_TO_GET_HEADERS ".\n",
-                         work->chosen->path, work->chosen->missing_header);
-}
-
-static cuseam_status report_failure(job *work, int result) {
-    if (!*work->log || result == RTC_OUT_OF_MEMORY) return check(work, result, "compile it");
-    char *noise = strstr(work->log, RTC_LOG_MISLEADING_TEXT);
-    if (noise)
-        memmove(noise, noise + strlen(RTC_LOG_MISLEADING_TEXT),
-                strlen(noise + strlen(RTC_LOG_MISLEADING_TEXT)) + 1);
-    seam_text report = {0};
-    seam_text_printf(&report, "%s", work->log);
-    if (strstr(work->log, RTC_LOG_MISSING_HEADER)) explain_missing_header(work, &report);
-    const char *log = report.failed ? work->log : report.data;
-    /* The callback comes first, since a call that it makes may set the message. */
-    pass_log_to_callback(work->options, CUSEAM_LOG_ERROR, log);
-    seam_message_set("%s does not compile for %s with " RTC_TITLE " %u.%u:\n%s", work->request->source->name,
-                     work->plan.arch, VERSION_PARTS(work->chosen->version), log);
-    free(report.data);
-    return CUSEAM_ERROR_COMPILE;
-}
-
-/* Only a shortcut: whatever else goes wrong in an outline, the whole compile will tell. */
-static cuseam_status find_computed_includes(job *work) {
+/* Compiles only the directives until they name nothing new. Whatever else goes wrong there, the whole compile
+   will tell. */
+static cuseam_status learn_names(job *work) {
     for (bool grew = true; grew;) {
         int result;
-        CUSEAM_TRY(snapshot_outline(work->files));
-        CUSEAM_TRY(attempt(work, &work->files->outlines, &result));
-        CUSEAM_TRY(snapshot_extend(work->files, work->log, &grew));
+        CUSEAM_TRY(snapshot_outline(&work->files));
+        CUSEAM_TRY(attempt(work, true, &result));
+        CUSEAM_TRY(snapshot_extend(&work->files, work->log, &grew));
     }
     return CUSEAM_OK;
 }
 
+static bool apply_remedies(job *work) {
+    bool any = false;
+    for (size_t i = 0; i < SEAM_LENGTH(remedies); i++)
+        if (!work->applied[i] && remedies[i].log_text && strstr(work->log, remedies[i].log_text))
+            any = work->applied[i] = true;
+    return any;
+}
+
 static cuseam_status compile_to_the_end(job *work) {
-    /* With as many headers as CUB has, a whole compile that stops at a computed include wastes seconds. */
-    enum { MANY_HEADERS = 300 };
-    for (bool grew = work->files->site_count > 0 && work->files->texts.count > MANY_HEADERS;;) {
+    snapshot *files = &work->files;
+    for (size_t i = 0; i < SEAM_LENGTH(remedies); i++)
+        work->applied[i] = remedies[i].header && resolver_has_read(&files->headers, remedies[i].header);
+    size_t outlined_at_round = SIZE_MAX;
+    for (bool lacks_names = files->may_lack_names && snapshot_is_large(files);;) {
         int result = RTC_SUCCESS;
-        if (grew) CUSEAM_TRY(find_computed_includes(work));
-        CUSEAM_TRY(attempt(work, &work->files->texts, &result));
+        if (lacks_names) {
+            CUSEAM_TRY(learn_names(work));
+            outlined_at_round = files->rounds;
+        }
+        CUSEAM_TRY(attempt(work, false, &result));
         if (result == RTC_SUCCESS) return CUSEAM_OK;
-        CUSEAM_TRY(snapshot_extend(work->files, work->log, &grew));
-        if (grew) continue;
-        if (work->second_try || !strstr(work->log, RTC_SECOND_TRY_OPTION))
-            return report_failure(work, result);
-        work->second_try = true;
+        if (!*work->log || result == RTC_OUT_OF_MEMORY) return check(work, result, "compile it");
+        CUSEAM_TRY(snapshot_extend(files, work->log, &lacks_names));
+        if (outlined_at_round != files->rounds && strstr(work->log, LOG_UNANSWERED_QUESTION))
+            lacks_names = true;
+        if (lacks_names || apply_remedies(work)) continue;
+        work->is_sources_fault = true;
+        return CUSEAM_ERROR_COMPILE;
     }
 }
 
@@ -176,16 +152,17 @@ static cuseam_status fetch_code(const job *work, char **code, size_t *size) {
                      work->request->source->name);
 }
 
-static cuseam_status encode_result(const job *work, digest key, seam_text *bytes) {
+static cuseam_status encode_result(const job *work) {
+    seam_text *bytes = work->entry_bytes;
     const cuseam_source *source = work->request->source;
-    cache_entry entry = {.key = key,
+    cache_entry entry = {.key = work->key,
                          .format = work->plan.format,
                          .arch = work->plan.arch,
                          .log = work->log,
                          .names = calloc(source->name_expression_count + 1, sizeof *entry.names),
                          .name_count = (uint32_t)source->name_expression_count,
-                         .dependencies = work->files->headers.dependencies,
-                         .dependency_count = (uint32_t)work->files->headers.dependency_count};
+                         .dependencies = work->files.headers.dependencies,
+                         .dependency_count = (uint32_t)work->files.headers.dependency_count};
     char *code = NULL;
     cuseam_status status =
         entry.names ? fetch_code(work, &code, &entry.code_size) : SEAM_NO_MEMORY("a binary");
@@ -202,16 +179,34 @@ static cuseam_status encode_result(const job *work, digest key, seam_text *bytes
     return bytes->failed ? SEAM_NO_MEMORY("a binary") : status;
 }
 
+static cuseam_status run_job(void *argument) {
+    job *work = argument;
+    cuseam_status status = snapshot_take(&work->files, work->request, work->chosen);
+    if (status == CUSEAM_OK) status = compile_to_the_end(work);
+    if (status == CUSEAM_OK) status = encode_result(work);
+    drop_program(work);
+    bundled_headers_remove_scratch(&work->files.headers.bundled, work->chosen);
+    return status;
+}
+
+static bool has_host_code(const job *work) {
+    for (size_t i = 0; i < SEAM_LENGTH(remedies); i++)
+        if (work->applied[i] && remedies[i].is_for_host_code) return true;
+    return false;
+}
+
 cuseam_status run_compiler(const cuseam_instance_options *options, compile_request *request,
                            const compiler *chosen, digest key, seam_text *bytes) {
-    snapshot files;
-    job work = {.files = &files, .options = options, .request = request, .chosen = chosen};
-    CUSEAM_TRY(make_plan(&work));
-    cuseam_status status = snapshot_take(&files, request, chosen);
-    if (status == CUSEAM_OK) status = compile_to_the_end(&work);
-    if (status == CUSEAM_OK) status = encode_result(&work, key, bytes);
-    if (files.uses_clock) request->cacheable = false;
-    drop_attempt(&work);
-    snapshot_free(&files);
+    job work = {.request = request, .chosen = chosen, .key = key, .entry_bytes = bytes};
+    seam_text unwanted = {.failed = true}; /* the search has confirmed that there is a plan */
+    (void)compiler_plan(chosen, &request->goal, &work.plan, &unwanted);
+    cuseam_status status = compiler_run_task(run_job, &work);
+    /* The log callback runs on the caller's thread. */
+    if (work.is_sources_fault)
+        status = report_failure(options, &work.files, work.plan.arch, work.log, has_host_code(&work));
+    if (work.files.uses_clock || work.files.headers.saw_an_edit || work.files.headers.bundled.scratch)
+        request->cacheable = false;
+    free(work.log);
+    snapshot_free(&work.files);
     return status;
 }

@@ -69,16 +69,15 @@ bool cache_is_usable(kernel_cache *cache) {
 }
 
 static char *path_for(const kernel_cache *cache, digest key, const char *suffix) {
-    char digits[KEY_DIGITS + 1];
-    for (size_t i = 0; i < sizeof key.bytes; i++) (void)snprintf(digits + 2 * i, 3, "%02x", key.bytes[i]);
-    return seam_format("%s/%s%s", cache->folder, digits, suffix);
+    return seam_format("%s/%s%s", cache->folder, digest_in_hex(key).text, suffix);
 }
 
 static bool is_unchanged(const dependency *noted) {
     const seam_file_info info = seam_file_query(noted->path);
-    if (info.type != SEAM_FILE_REGULAR) return noted->kind == DEPENDS_ON_ABSENCE;
+    if (!counts_as_header(info.type)) return noted->kind == DEPENDS_ON_ABSENCE;
     if (noted->kind == DEPENDS_ON_ABSENCE) return false;
     if (noted->kind == DEPENDS_ON_PRESENCE || noted->stamp == file_stamp(&info)) return true;
+    if (info.type == SEAM_FILE_OTHER) return noted->kind == DEPENDS_ON_NO_ACCESS;
     char *bytes;
     size_t size;
     const cuseam_status status = seam_file_read(noted->path, CUSEAM_MAX_SOURCE_SIZE, &bytes, &size);

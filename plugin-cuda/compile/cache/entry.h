@@ -16,6 +16,11 @@ typedef enum dependency_kind {
     DEPENDS_ON_NO_ACCESS = 3 /* it is there, but could not be read */
 } dependency_kind;
 
+/* A pipe or a device hides later headers of its name as a file does, and is refused if it is included. */
+static inline bool counts_as_header(seam_file_type type) {
+    return type == SEAM_FILE_REGULAR || type == SEAM_FILE_OTHER;
+}
+
 typedef struct dependency {
     dependency_kind kind;
     uint64_t stamp; /* while the file has this stamp, it need not be read; 0 if it always must be */

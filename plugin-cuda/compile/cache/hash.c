@@ -26,6 +26,13 @@ bool digest_equal(digest a, digest b) {
     return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
 }
 
+digest_digits digest_in_hex(digest value) {
+    digest_digits digits = {{0}};
+    for (size_t i = 0; i < 2 * sizeof value.bytes; i++)
+        digits.text[i] = "0123456789abcdef"[value.bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return digits;
+}
+
 uint64_t file_stamp(const seam_file_info *info) {
     const uint64_t fields[] = {info->size, info->modified_ns, info->changed_ns, info->volume, info->index};
     return XXH3_64bits(fields, sizeof fields) | 1;

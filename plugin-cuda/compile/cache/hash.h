@@ -14,6 +14,12 @@ void digest_add(digest *running, const void *bytes, size_t size);
 void digest_add_text(digest *running, const char *text);
 bool digest_equal(digest a, digest b);
 
+typedef struct digest_digits {
+    char text[2 * sizeof(digest) + 1];
+} digest_digits;
+
+digest_digits digest_in_hex(digest value);
+
 /* Changes whenever the file is written or replaced. Never 0. */
 uint64_t file_stamp(const seam_file_info *info);
 

@@ -1,5 +1,6 @@
 #include "compile/find/compiler.h"
 
+#include "base/fork_guard.h"
 #include "base/list.h"
 
 uint32_t compiler_version_of(const char *name, const char *stem) {
@@ -57,7 +58,10 @@ static cuseam_status describe(compiler *self, const char *folder, const seam_nam
     CUSEAM_TRY(find_builtins(self, folder, siblings));
     for (size_t i = 0; i < SEAM_LENGTH(markers); i++) CUSEAM_TRY(find_marker(self, folder, markers[i]));
     self->identity = compiler_identify(self);
-    return self->version ? CUSEAM_OK : compiler_load(self);
+    if (!self->version) CUSEAM_TRY(compiler_load(self));
+    self->uses_bundled_headers = self->missing_header && rtc_bundles_headers(self->version);
+    if (self->uses_bundled_headers) self->missing_header = NULL;
+    return CUSEAM_OK;
 }
 
 cuseam_status compiler_create(const char *path, const seam_names *siblings, compiler **made) {
@@ -112,14 +116,45 @@ static cuseam_status bind_functions(compiler *self, seam_library *library) {
                      VERSION_PARTS(version), VERSION_PARTS(self->version));
 }
 
+static void list_archs(compiler *self) {
+    const rtc_functions *rtc = &self->rtc;
+    int count = 0;
+    if (rtc->arch_count && rtc->archs && rtc->arch_count(&count) == RTC_SUCCESS && count > 0 &&
+        (size_t)count <= SEAM_LENGTH(self->known_archs) && rtc->archs(self->known_archs) == RTC_SUCCESS)
+        self->known_arch_count = (size_t)count;
+}
+
+/* NVRTC holds the program's signal handlers during the first compile of a process, so that is one which ends
+   at once, on a bad option. By then it has looked for its builtins. */
+static cuseam_status compile_nothing(void *argument) {
+    const compiler *self = argument;
+    const char *const *options = rtc_first_compile_options(self->version);
+    int count = 0;
+    while (options[count]) count++;
+    if (count == 0) return CUSEAM_OK;
+    rtc_program *program;
+    int result = self->rtc.create(&program, "", "nothing.cu", 0, NULL, NULL);
+    if (result == RTC_SUCCESS) {
+        result = self->rtc.compile(program, count, options);
+        self->rtc.destroy(&program);
+    }
+    if (result == RTC_OUT_OF_MEMORY) return SEAM_NO_MEMORY(RTC_TITLE);
+    if (result != RTC_BUILTINS_FAILED) return CUSEAM_OK;
+    return SEAM_FAIL(CUSEAM_ERROR_NOT_FOUND,
+                     "its builtins (" RTC_BUILTINS_STEM "*) are missing; install it again");
+}
+
 /* The compiler asks the loader for its builtins by bare name, and a pip wheel's are not on the loader's path.
    Once they are loaded, the name finds them. */
-static cuseam_status open_libraries(compiler *self) {
+static cuseam_status open_libraries(void *argument) {
+    compiler *self = argument;
     seam_library *builtins = NULL, *library = NULL;
     if (self->builtins_path) CUSEAM_TRY(seam_library_open(self->builtins_path, &builtins));
     cuseam_status status = seam_library_open(self->path, &library);
     if (status == CUSEAM_OK) status = bind_functions(self, library);
+    if (status == CUSEAM_OK) status = seam_run_keeping_signal_flags(compile_nothing, self);
     if (status == CUSEAM_OK) {
+        list_archs(self);
         self->library = library;
         return CUSEAM_OK;
     }
@@ -128,10 +163,39 @@ static cuseam_status open_libraries(compiler *self) {
     return status;
 }
 
+typedef struct compiler_task {
+    seam_task run;
+    void *argument;
+} compiler_task;
+
+static cuseam_status run_keeping_limits(void *argument) {
+    const compiler_task *task = argument;
+    return seam_run_keeping_cpu_limit(task->run, task->argument);
+}
+
+cuseam_status compiler_run_task(seam_task task, void *argument) {
+    static seam_fork_guard inside_a_compiler;
+    CUSEAM_TRY(seam_fork_guard_enter(&inside_a_compiler,
+                                     "the process forked while another thread was in " RTC_TITLE
+                                     ", so it cannot compile; fork between compiles, or exec in the child"));
+    compiler_task call = {task, argument};
+    return seam_fork_guard_leave(&inside_a_compiler, seam_run_on_large_stack(run_keeping_limits, &call));
+}
+
 cuseam_status compiler_load(compiler *self) {
     if (self->library || self->defect) return CUSEAM_OK;
-    const cuseam_status status = open_libraries(self);
+    const cuseam_status status = compiler_run_task(open_libraries, self);
     if (status != CUSEAM_ERROR_NOT_FOUND) return status;
     self->defect = seam_format("%s", seam_message());
     return self->defect ? CUSEAM_OK : SEAM_NO_MEMORY("a message");
+}
+
+bool compiler_plan(const compiler *self, const compile_goal *goal, compile_plan *plan, seam_text *why) {
+    if (rtc_plan(goal, self->known_archs, self->known_arch_count, plan) &&
+        rtc_driver_takes(self->version, goal->driver_version, plan->format))
+        return true;
+    seam_text_printf(why, RTC_TITLE " %u.%u cannot compile for %s; it knows", VERSION_PARTS(self->version),
+                     goal->arch);
+    for (size_t i = 0; i < self->known_arch_count; i++) seam_text_printf(why, " %d", self->known_archs[i]);
+    return false;
 }

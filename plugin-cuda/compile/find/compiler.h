@@ -2,6 +2,7 @@
 #ifndef COMPILE_COMPILER_H
 #define COMPILE_COMPILER_H
 
+#include "base/os/foreign_code.h"
 #include "base/os/library.h"
 #include "compile/cache/hash.h"
 
@@ -9,7 +10,7 @@
 
 typedef struct rtc_program rtc_program;
 
-enum { RTC_SUCCESS = 0, RTC_OUT_OF_MEMORY = 1 };
+enum { RTC_SUCCESS = 0, RTC_OUT_OF_MEMORY = 1, RTC_BUILTINS_FAILED = 7 };
 
 /* X(field, name after the prefix, required, result, parameters). Packages of SDK headers lack nvrtc.h, and
    these signatures have not changed since 11.2. */
@@ -30,7 +31,10 @@ enum { RTC_SUCCESS = 0, RTC_OUT_OF_MEMORY = 1 };
     X(machine_size, "Get" RTC_MACHINE_CODE "Size", true, int, (rtc_program *, size_t *))                     \
     X(machine, "Get" RTC_MACHINE_CODE, true, int, (rtc_program *, char *))                                   \
     X(text_size, "Get" RTC_TEXT_CODE "Size", true, int, (rtc_program *, size_t *))                           \
-    X(text, "Get" RTC_TEXT_CODE, true, int, (rtc_program *, char *))
+    X(text, "Get" RTC_TEXT_CODE, true, int, (rtc_program *, char *))                                         \
+    X(unpack_headers, "InstallBundledHeaders", false, int,                                                   \
+      (const char *folder, unsigned flags, const char **error))                                              \
+    X(remove_headers, "RemoveBundledHeaders", false, int, (const char *folder, const char **error))
 
 typedef struct rtc_functions {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
@@ -46,10 +50,13 @@ typedef struct compiler {
     digest identity; /* of the library and its builtins, when they were found */
     seam_names include_dirs;
     const char *missing_header; /* the first of RTC_HEADER_MARKERS that was not found, or null */
+    bool uses_bundled_headers;  /* in place of those that are missing, and missing_header is then null */
     /* The rest changes only under the search's lock, and not after `library` is set. */
     char *defect; /* why it cannot be used at all */
     seam_library *library;
     rtc_functions rtc;
+    int known_archs[64];
+    size_t known_arch_count;
 } compiler;
 
 /* Describes the library at a resolved path. `siblings` are the names in its folder. It is loaded only if
@@ -60,6 +67,13 @@ void compiler_destroy(compiler *self);
 
 /* Succeeds with either `library` or `defect` set. */
 cuseam_status compiler_load(compiler *self);
+
+/* Picks the target from a loaded compiler's own list. If none will do, it says why and gives false. */
+bool compiler_plan(const compiler *self, const compile_goal *goal, compile_plan *plan, seam_text *why);
+
+/* Runs a task that calls a compiler, so that the program does not notice it: on a large stack, with the
+   limits kept, and never in a forked child that would wait for ever for a lock of the compiler's. */
+cuseam_status compiler_run_task(seam_task task, void *argument);
 
 /* The files' identity now. */
 digest compiler_identify(const compiler *self);

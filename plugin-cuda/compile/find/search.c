@@ -87,7 +87,8 @@ static cuseam_status search_variable(compiler_search *search) {
 }
 
 /* Only loading tells what the loader would find, so it is asked last. */
-static cuseam_status search_loader(compiler_search *search) {
+static cuseam_status search_loader(void *argument) {
+    compiler_search *search = argument;
     static const char *const names[] = {RTC_LOADER_NAMES};
     for (size_t i = 0; i < SEAM_LENGTH(names); i++) {
         seam_library *library;
@@ -111,11 +112,24 @@ static cuseam_status take_step(compiler_search *search) {
     if (step == 0)
         CUSEAM_TRY(search_variable(search));
     else if (step == LOADER_STEP)
-        CUSEAM_TRY(search_loader(search));
+        CUSEAM_TRY(compiler_run_task(search_loader, search));
     else
         CUSEAM_TRY(search_place(search, places[step - 1]));
     search->next_step++;
     return CUSEAM_OK;
+}
+
+/* A compiler's version tells what it should know. Once it is loaded, its own list has the last word. */
+static compiler_fit fit_for_goal(const compiler *candidate, const compile_goal *goal, seam_text *why) {
+    seam_text unwanted = {.failed = true}; /* a failed text takes no appends */
+    compile_plan plan;
+    if (!candidate->library || !goal->arch ||
+        rtc_fit_for_goal(candidate->version, goal, &unwanted) == FIT_NONE)
+        return rtc_fit_for_goal(candidate->version, goal, why);
+    if (!compiler_plan(candidate, goal, &plan, why)) return FIT_NONE;
+    if (strcmp(plan.arch, goal->arch) == 0) return FIT_FULL;
+    seam_text_printf(why, "it is older than %s, so it can only give PTX for an earlier GPU", goal->arch);
+    return FIT_TEXT_ONLY;
 }
 
 /* A compiler of rank 0 is unusable. Machine code counts for more than a whole set of headers. */
@@ -130,7 +144,7 @@ static int rank(const compiler *candidate, const compile_goal *goal, seam_text *
         seam_text_printf(why, "it is older than %u.%u", VERSION_PARTS(RTC_OLDEST_VERSION));
         return 0;
     }
-    const compiler_fit fit = rtc_fit_for_goal(candidate->version, goal, why);
+    const compiler_fit fit = fit_for_goal(candidate, goal, why);
     if (fit == FIT_NONE) return 0;
     if (candidate->missing_header)
         seam_text_printf(why, "%sits headers lack %s", fit == FIT_FULL ? "" : "; ",
@@ -190,11 +204,14 @@ cuseam_status search_choose(compiler_search *search, const compile_goal *goal, c
     return status;
 }
 
-cuseam_status search_load(compiler_search *search, compiler *chosen, bool *broken) {
+cuseam_status search_load(compiler_search *search, const compile_goal *goal, compiler *chosen,
+                          bool *confirmed) {
+    compiler *best = NULL;
     seam_mutex_lock(&search->lock);
-    const cuseam_status status = compiler_load(chosen);
-    *broken = chosen->defect != NULL;
+    cuseam_status status = compiler_load(chosen);
+    if (status == CUSEAM_OK) status = find_best(search, goal, &best);
     seam_mutex_unlock(&search->lock);
+    *confirmed = best == chosen;
     return status;
 }
 

@@ -21,8 +21,10 @@ void search_free(compiler_search *search);
 /* The compiler lives as long as the search. */
 cuseam_status search_choose(compiler_search *search, const compile_goal *goal, compiler **chosen);
 
-/* Loads a chosen compiler. If it proves `broken`, the next choice is another. */
-cuseam_status search_load(compiler_search *search, compiler *chosen, bool *broken);
+/* Loads a chosen compiler. If it proves to be broken, or not to know the target, the choice is not
+   `confirmed`, and the next is another. */
+cuseam_status search_load(compiler_search *search, const compile_goal *goal, compiler *chosen,
+                          bool *confirmed);
 
 cuseam_status search_describe(compiler_search *search, const compile_goal *goal, size_t index,
                               cuseam_compiler_info *info);

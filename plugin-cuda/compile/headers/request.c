@@ -9,9 +9,9 @@ enum { INPUT_RULES_VERSION = 3 };
 
 /* Gives what follows one of the spellings and its '=' or spaces, or null. Only a spelling of one letter
    may run straight into its value. */
-static const char *value_of(const char *option, const char *const *spellings, size_t count) {
+static const char *value_of(const char *option, const char *const *spellings) {
     option += strspn(option, " \t\n\v\f\r"); /* as NVRTC does */
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; spellings[i]; i++) {
         if (!seam_starts_with(option, spellings[i])) continue;
         const char *value = option + strlen(spellings[i]);
         if (strlen(spellings[i]) > 2 && *value && !strchr("= ", *value)) continue;
@@ -20,32 +20,59 @@ static const char *value_of(const char *option, const char *const *spellings, si
     return NULL;
 }
 
-static cuseam_status sort_options(compile_request *request) {
-    static const char *const folders[] = {RTC_FOLDER_OPTIONS}, *const preincludes[] = {
-                                                                   RTC_PREINCLUDE_OPTIONS};
-    static const char *const targets[] = {RTC_TARGET_OPTIONS}, *const uncached[] = {RTC_UNCACHED_OPTIONS};
-    const cuseam_source *source = request->source;
-    for (size_t i = 0; i < source->option_count; i++) {
-        const char *option = source->options[i];
-        if (value_of(option, targets, SEAM_LENGTH(targets)))
-            return SEAM_FAIL(
-                CUSEAM_ERROR_INVALID_ARGUMENT,
-                "the option \"%s\" would override the target; give the architecture as the target's arch",
-                option);
-        if (value_of(option, uncached, SEAM_LENGTH(uncached))) request->cacheable = false;
-        const char *folder = value_of(option, folders, SEAM_LENGTH(folders));
-        const char *value = folder ? folder : value_of(option, preincludes, SEAM_LENGTH(preincludes));
-        if (!value) {
-            CUSEAM_TRY(seam_names_add(&request->options, seam_format("%s", option)));
-            continue;
-        }
-        if (!*value && ++i == source->option_count)
-            return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "the option \"%s\" needs a path after it",
-                             option);
-        CUSEAM_TRY(seam_names_add(folder ? &request->include_dirs : &request->preincludes,
-                                  seam_format("%s", *value ? value : source->options[i])));
+#define VALUE_OF(option, ...) value_of(option, (const char *const[]){__VA_ARGS__, NULL})
+
+bool request_has_option(const compile_request *request, const char *spelling) {
+    for (size_t i = 0; i < request->options.count; i++) {
+        /* The compiler takes each long option with one dash too. */
+        const char *name = request->options.items[i] + strspn(request->options.items[i], " -");
+        const char *wanted = spelling + strspn(spelling, "-");
+        if (strncmp(name, wanted, strcspn(wanted, "=")) == 0) return true;
     }
+    return false;
+}
+
+/* An option's value may also be the next option. */
+static cuseam_status take_value(const cuseam_source *source, size_t *index, const char *what,
+                                const char **value) {
+    if (**value) return CUSEAM_OK;
+    if (*index + 1 == source->option_count)
+        return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "the option \"%s\" needs %s after it",
+                         source->options[*index], what);
+    *value = source->options[++*index];
     return CUSEAM_OK;
+}
+
+static cuseam_status note_working_folder(compile_request *request) {
+    if (request->working_folder) return CUSEAM_OK;
+    const cuseam_status status = seam_path_resolve(".", &request->working_folder);
+    if (status != CUSEAM_OK) request->cacheable = false;
+    return status == CUSEAM_ERROR_OUT_OF_MEMORY ? status : CUSEAM_OK;
+}
+
+static cuseam_status sort_option(compile_request *request, size_t *index) {
+    const cuseam_source *source = request->source;
+    const char *option = source->options[*index];
+    if (VALUE_OF(option, RTC_TARGET_OPTIONS))
+        return SEAM_FAIL(
+            CUSEAM_ERROR_INVALID_ARGUMENT,
+            "the option \"%s\" would override the target; give the architecture as the target's arch",
+            option);
+    const char *folder = VALUE_OF(option, RTC_FOLDER_OPTIONS);
+    const char *value = folder ? folder : VALUE_OF(option, RTC_PREINCLUDE_OPTIONS);
+    if (value) {
+        CUSEAM_TRY(take_value(source, index, "a path", &value));
+        return seam_names_add(folder ? &request->include_dirs : &request->preincludes,
+                              seam_format("%s", value));
+    }
+    if ((value = VALUE_OF(option, "--define-macro", "-D")) != NULL) {
+        CUSEAM_TRY(take_value(source, index, "a macro", &value));
+        return seam_names_add(&request->options, seam_format("-D%s", value));
+    }
+    if (VALUE_OF(option, RTC_DEBUG_OPTIONS)) CUSEAM_TRY(note_working_folder(request));
+    if (VALUE_OF(option, RTC_UNCACHED_OPTIONS, RTC_PCH_OPTIONS)) request->cacheable = false;
+    if (VALUE_OF(option, RTC_PCH_OPTIONS)) request->uses_pch = true;
+    return seam_names_add(&request->options, seam_format("%s", option));
 }
 
 cuseam_status request_init(compile_request *request, const cuseam_source *source, const compile_goal *goal) {
@@ -59,7 +86,7 @@ cuseam_status request_init(compile_request *request, const cuseam_source *source
         CUSEAM_TRY(seam_names_add(&request->include_dirs, seam_format("%s", source->include_dirs[i])));
     for (size_t i = 0; i < source->define_count; i++)
         CUSEAM_TRY(seam_names_add(&request->options, seam_format("-D%s", source->defines[i])));
-    CUSEAM_TRY(sort_options(request));
+    for (size_t i = 0; i < source->option_count; i++) CUSEAM_TRY(sort_option(request, &i));
     if (source->text) return CUSEAM_OK;
     CUSEAM_TRY(
         seam_file_read(source->path, CUSEAM_MAX_SOURCE_SIZE, &request->file_bytes, &request->text_size));
@@ -72,6 +99,7 @@ void request_free(compile_request *request) {
     seam_names_free(&request->preincludes);
     seam_names_free(&request->options);
     free(request->file_bytes);
+    free(request->working_folder);
 }
 
 static void add_list(digest *key, const char *const *items, size_t count) {
@@ -97,6 +125,7 @@ digest request_key(const compile_request *request, const compiler *chosen) {
     digest_add_text(&key, request->goal.arch);
     digest_add_text(&key, source->name);
     digest_add_text(&key, source->path);
+    digest_add_text(&key, request->working_folder);
     digest_add(&key, request->text, request->text_size);
     for (size_t i = 0; i < source->header_count; i++) {
         digest_add_text(&key, source->headers[i].name);

@@ -3,14 +3,13 @@
 #include "base/list.h"
 #include "compile/headers/decode.h"
 
-#include <inttypes.h>
 #include <time.h>
 
 /* Far above real use: all of an SDK's headers are a few thousand, and tens of megabytes. */
 enum { MAX_HEADERS = 65536, MAX_HEADER_BYTES = 1 << 30 };
 
 /* The table is keyed by a hash of a kind and a name. */
-typedef enum slot_kind { GIVEN_HEADER = 1, KNOWN_NAME, KNOWN_PATH, KNOWN_FILE, KNOWN_ONCE } slot_kind;
+typedef enum slot_kind { GIVEN_HEADER = 1, KNOWN_NAME, KNOWN_PATH, KNOWN_FILE } slot_kind;
 
 typedef struct slot {
     digest key;
@@ -27,11 +26,15 @@ static slot *slot_for(const resolver *self, digest key) {
     }
 }
 
+static slot recall_key(const resolver *self, digest key) {
+    const slot *found = self->slots ? slot_for(self, key) : NULL;
+    return found && found->used ? *found : (slot){.key = key, .unit = NO_UNIT};
+}
+
 static slot recall(const resolver *self, slot_kind kind, const char *name) {
     digest key = {{(unsigned char)kind}};
     digest_add_text(&key, name);
-    const slot *found = self->slots ? slot_for(self, key) : NULL;
-    return found && found->used ? *found : (slot){.key = key, .unit = NO_UNIT};
+    return recall_key(self, key);
 }
 
 static cuseam_status remember(resolver *self, slot value) {
@@ -96,10 +99,16 @@ static cuseam_status decode_header(unit *header, const char *bytes, size_t size)
     return status == CUSEAM_ERROR_COMPILE ? defer_failure(header) : status;
 }
 
-static cuseam_status read_header(resolver *self, unit *header) {
-    char *bytes;
-    size_t size;
-    cuseam_status status = seam_file_read(header->name, CUSEAM_MAX_SOURCE_SIZE, &bytes, &size);
+static cuseam_status read_header(resolver *self, unit *header, seam_file_type type) {
+    char *bytes = NULL;
+    size_t size = 0;
+    /* Reading a pipe or a device could wait for ever. */
+    cuseam_status status =
+        type == SEAM_FILE_OTHER
+            ? SEAM_FAIL(CUSEAM_ERROR_COMPILE,
+                        "%s is a pipe, a socket or a device; only a regular file can be included",
+                        header->name)
+            : seam_file_read(header->name, CUSEAM_MAX_SOURCE_SIZE, &bytes, &size);
     if (status == CUSEAM_ERROR_OUT_OF_MEMORY) return status;
     header->unreadable = status != CUSEAM_OK;
     if (header->unreadable) return defer_failure(header);
@@ -108,45 +117,28 @@ static cuseam_status read_header(resolver *self, unit *header) {
     if (header->from_sdk && rtc_treats_as_empty(self->chosen->version, header->name)) size = 0;
     status = decode_header(header, bytes, size);
     free(bytes);
+    header->searches_next = strstr(seam_text_get(&header->text), "include_next") != NULL;
     return status;
 }
 
-static bool has_pragma_once(const char *text) {
-    while ((text = strstr(text, "pragma")) != NULL) {
-        text += strlen("pragma");
-        if (seam_starts_with(text + strspn(text, " \t"), "once")) return true;
+/* A file is one unit for each folder that links to it, since each link finds the headers beside it. With
+   `by_position` it is also one for each place on the search path, from which #include_next goes on. */
+static cuseam_status load_unit(resolver *self, unit header, const seam_file_info *file, bool by_position,
+                               size_t *index) {
+    const seam_file_info folder = seam_file_query(header.folder);
+    const uint64_t place[] = {folder.volume, folder.index, header.file_id,
+                              by_position ? header.next_folder + 1 : 0};
+    digest key = {{KNOWN_FILE}};
+    digest_add(&key, place, sizeof place);
+    digest_add_text(&key, seam_path_name(header.name));
+    slot known = recall_key(self, key);
+    if (!known.used) {
+        CUSEAM_TRY(add_unit(self, header, &known.unit));
+        CUSEAM_TRY(read_header(self, self->units[known.unit], file->type));
+        CUSEAM_TRY(remember(self, known));
     }
-    return false;
-}
-
-/* What is known of a file by any path, and of it as seen from the folder of this one. */
-static cuseam_status recall_file(const resolver *self, const unit *header, slot *anywhere, slot *here) {
-    char *real;
-    if (seam_path_resolve(header->name, &real) == CUSEAM_ERROR_OUT_OF_MEMORY)
-        return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const seam_file_info folder = seam_file_query(header->folder);
-    char *place =
-        seam_format("%" PRIx64 " %" PRIx64 " %s", folder.volume, folder.index, real ? real : header->name);
-    *anywhere = recall(self, KNOWN_ONCE, real ? real : header->name);
-    free(real);
-    if (!place) return SEAM_NO_MEMORY("a path");
-    *here = recall(self, KNOWN_FILE, place);
-    free(place);
+    *index = known.unit;
     return CUSEAM_OK;
-}
-
-/* Links to a file from two folders are two units, since each finds the headers beside the link. With
-   `#pragma once` they are one, as that holds only for a unit. */
-static cuseam_status load_file(resolver *self, unit header, size_t *index) {
-    slot once, known;
-    CUSEAM_TRY(own(self, seam_path_folder(header.name), &header.folder));
-    CUSEAM_TRY(recall_file(self, &header, &once, &known));
-    *index = once.used ? once.unit : known.unit;
-    if (*index != NO_UNIT) return CUSEAM_OK;
-    CUSEAM_TRY(add_unit(self, header, index));
-    CUSEAM_TRY(read_header(self, self->units[*index]));
-    once.unit = known.unit = *index;
-    return remember(self, has_pragma_once(seam_text_get(&self->units[*index]->text)) ? once : known);
 }
 
 /* The user's headers are always compared by contents. An SDK's are many and large, so their stamps stand in,
@@ -162,8 +154,8 @@ static cuseam_status note_path(resolver *self, const char *path, slot *known) {
     dependency *list = seam_list_grow(self->dependencies, self->dependency_count, sizeof *list);
     if (!list) return SEAM_NO_MEMORY("the list of headers");
     self->dependencies = list;
-    dependency noted = {.kind = seam_file_query(path).type == SEAM_FILE_REGULAR ? DEPENDS_ON_PRESENCE
-                                                                                : DEPENDS_ON_ABSENCE};
+    dependency noted = {.kind = counts_as_header(seam_file_query(path).type) ? DEPENDS_ON_PRESENCE
+                                                                             : DEPENDS_ON_ABSENCE};
     CUSEAM_TRY(own(self, seam_format("%s", path), &noted.path));
     known->item = self->dependency_count++;
     list[known->item] = noted;
@@ -172,24 +164,40 @@ static cuseam_status note_path(resolver *self, const char *path, slot *known) {
     return CUSEAM_OK;
 }
 
+static bool suits_position(const unit *loaded, const unit *wanted) {
+    return !loaded->searches_next || loaded->next_folder == wanted->next_folder;
+}
+
 /* `header` has the fields that depend on where it is found. */
+static cuseam_status load_path(resolver *self, unit header, slot *known) {
+    dependency *noted = &self->dependencies[known->item];
+    /* Stamped before it is read, so that an edit in between shows. */
+    const seam_file_info info = seam_file_query(noted->path);
+    const size_t next_unit = self->unit_count;
+    header.name = noted->path;
+    header.file_id = file_stamp(&info);
+    CUSEAM_TRY(own(self, seam_path_folder(header.name), &header.folder));
+    if (noted->kind == DEPENDS_ON_PRESENCE) {
+        CUSEAM_TRY(load_unit(self, header, &info, false, &known->unit));
+        noted->kind = self->units[known->unit]->unreadable ? DEPENDS_ON_NO_ACCESS : DEPENDS_ON_CONTENTS;
+        noted->contents = self->units[known->unit]->contents;
+        noted->stamp = trusted_stamp(&info, header.from_sdk && known->unit == next_unit);
+        CUSEAM_TRY(remember(self, *known));
+    }
+    if (suits_position(self->units[known->unit], &header)) return CUSEAM_OK;
+    CUSEAM_TRY(load_unit(self, header, &info, true, &known->unit));
+    if (!digest_equal(self->units[known->unit]->contents, noted->contents)) self->saw_an_edit = true;
+    return CUSEAM_OK;
+}
+
 static cuseam_status try_path(resolver *self, const header_query *query, const char *path, unit header,
                               size_t *index) {
     slot known = recall(self, KNOWN_PATH, path);
     if (!known.used) CUSEAM_TRY(note_path(self, path, &known));
-    dependency *noted = &self->dependencies[known.item];
-    if (noted->kind == DEPENDS_ON_PRESENCE && !query->only_asks) {
-        /* Stamped before it is read, so that an edit in between shows. */
-        const seam_file_info info = seam_file_query(path);
-        const size_t next_unit = self->unit_count;
-        header.name = noted->path;
-        CUSEAM_TRY(load_file(self, header, &known.unit));
-        noted->kind = self->units[known.unit]->unreadable ? DEPENDS_ON_NO_ACCESS : DEPENDS_ON_CONTENTS;
-        noted->contents = self->units[known.unit]->contents;
-        noted->stamp = trusted_stamp(&info, header.from_sdk && known.unit == next_unit);
-        CUSEAM_TRY(remember(self, known));
-    }
-    *index = noted->kind == DEPENDS_ON_PRESENCE ? 0 : known.unit;
+    if (self->dependencies[known.item].kind == DEPENDS_ON_ABSENCE) return CUSEAM_OK;
+    if (!query->only_asks && (known.unit == NO_UNIT || !suits_position(self->units[known.unit], &header)))
+        CUSEAM_TRY(load_path(self, header, &known));
+    *index = query->only_asks ? 0 : known.unit;
     return CUSEAM_OK;
 }
 
@@ -247,14 +255,19 @@ static cuseam_status try_given(resolver *self, const header_query *query, size_t
     return CUSEAM_OK;
 }
 
-static cuseam_status try_builtin(resolver *self, const header_query *query, unit header, size_t *index) {
+static const builtin_header *find_builtin(const char *name) {
     static const builtin_header *const lists[] = {RTC_BUILTIN_HEADERS};
-    slot known = recall(self, KNOWN_NAME, query->name);
-    for (size_t i = 0; i < SEAM_LENGTH(lists) && known.unit == NO_UNIT; i++) {
-        const builtin_header *builtin = lists[i];
-        while (builtin->name && strcmp(builtin->name, query->name) != 0) builtin++;
-        if (!builtin->name) continue;
+    for (size_t i = 0; i < SEAM_LENGTH(lists); i++)
+        for (const builtin_header *builtin = lists[i]; builtin->name; builtin++)
+            if (strcmp(builtin->name, name) == 0) return builtin;
+    return NULL;
+}
+
+static cuseam_status load_builtin(resolver *self, const builtin_header *builtin, unit header, size_t *index) {
+    slot known = recall(self, KNOWN_NAME, builtin->name);
+    if (!known.used) {
         header.name = builtin->name;
+        header.builtin = builtin;
         CUSEAM_TRY(add_unit(self, header, &known.unit));
         CUSEAM_TRY(decode_header(self->units[known.unit], builtin->text, strlen(builtin->text)));
         CUSEAM_TRY(remember(self, known));
@@ -263,23 +276,45 @@ static cuseam_status try_builtin(resolver *self, const header_query *query, unit
     return CUSEAM_OK;
 }
 
+/* In a folder that is listed twice, a wrapper would find itself again. */
+static bool is_listed_before(const seam_names *folders, size_t index) {
+    const seam_file_info folder = seam_file_query(folders->items[index]);
+    for (size_t i = 0; i < index; i++) {
+        const seam_file_info earlier = seam_file_query(folders->items[i]);
+        if (earlier.volume == folder.volume && earlier.index == folder.index) return true;
+    }
+    return false;
+}
+
+/* `first` is the position of the list's first folder on the whole search path. */
+static cuseam_status try_folders(resolver *self, const header_query *query, const seam_names *folders,
+                                 size_t first, size_t *index) {
+    for (size_t i = 0; *index == NO_UNIT && i < folders->count; i++) {
+        if (query->next && (first + i < query->from->next_folder || is_listed_before(folders, i))) continue;
+        const unit header = {.next_folder = first + i + 1,
+                             .from_sdk = folders != &self->request->include_dirs};
+        CUSEAM_TRY(try_folder(self, query, folders->items[i], header, index));
+    }
+    return CUSEAM_OK;
+}
+
 /* The built-in headers come before the SDK's folders, since one of those may be /usr/include. */
 static cuseam_status try_search_path(resolver *self, const header_query *query, size_t *index) {
     const seam_names *user = &self->request->include_dirs, *sdk = &self->chosen->include_dirs;
-    for (size_t at = query->next ? query->from->next_folder : 0;
-         *index == NO_UNIT && at <= user->count + sdk->count; at++) {
-        const unit header = {.next_folder = at + 1, .from_sdk = at >= user->count};
-        if (at == user->count)
-            CUSEAM_TRY(try_builtin(self, query, header, index));
-        else
-            CUSEAM_TRY(try_folder(self, query,
-                                  header.from_sdk ? sdk->items[at - user->count - 1] : user->items[at],
-                                  header, index));
-        /* A wrapper meets itself again if its folder is listed twice, or it was not found by this search. */
-        if (query->next && *index != NO_UNIT && *index > 0 && self->units[*index] == query->from)
-            *index = NO_UNIT;
+    CUSEAM_TRY(try_folders(self, query, user, 0, index));
+    if (*index != NO_UNIT) return CUSEAM_OK;
+    const builtin_header *builtin = find_builtin(query->name);
+    if (builtin && (!query->next || query->from->next_folder <= user->count)) {
+        if (!query->only_asks)
+            return load_builtin(self, builtin, (unit){.next_folder = user->count + 1, .from_sdk = true},
+                                index);
+        if (builtin->kind == BUILTIN_USABLE) *index = 0;
+        return CUSEAM_OK;
     }
-    return CUSEAM_OK;
+    CUSEAM_TRY(try_folders(self, query, sdk, user->count + 1, index));
+    if (*index != NO_UNIT) return CUSEAM_OK;
+    CUSEAM_TRY(bundled_headers_unpack(&self->bundled, self->chosen, self->request->cache_folder));
+    return try_folders(self, query, &self->bundled.folders, user->count + 1 + sdk->count, index);
 }
 
 cuseam_status resolver_find(resolver *self, const header_query *query, size_t *index) {
@@ -289,9 +324,14 @@ cuseam_status resolver_find(resolver *self, const header_query *query, size_t *i
     if (*index != NO_UNIT) return CUSEAM_OK;
     if (seam_path_is_absolute(query->name)) return try_path(self, query, query->name, (unit){0}, index);
     if (query->quoted && !query->next && from->folder)
-        CUSEAM_TRY(try_folder(self, query, from->folder,
-                              (unit){.next_folder = from->next_folder, .from_sdk = from->from_sdk}, index));
+        CUSEAM_TRY(try_folder(self, query, from->folder, (unit){.from_sdk = from->from_sdk}, index));
     return try_search_path(self, query, index);
+}
+
+bool resolver_has_read(const resolver *self, const char *name_end) {
+    for (size_t i = 0; i < self->unit_count; i++)
+        if (seam_ends_with(self->units[i]->name, name_end)) return true;
+    return false;
 }
 
 cuseam_status resolver_init(resolver *self, const compile_request *request, const compiler *chosen) {
@@ -327,4 +367,5 @@ void resolver_free(resolver *self) {
     free(self->dependencies);
     free(self->slots);
     seam_names_free(&self->strings);
+    bundled_headers_free(&self->bundled);
 }

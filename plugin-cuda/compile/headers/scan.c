@@ -2,6 +2,9 @@
 
 enum { AT_LINE_START, IN_CODE, IN_CONDITION, IN_DEFINITION };
 
+/* Kinds of the last token in a condition or a definition. AFTER_DEFINED lasts through a parenthesis. */
+enum { AFTER_OTHER, AFTER_WORD, AFTER_DEFINED };
+
 static const char *past_splices(const char *at) {
     while (at[0] == '\\' && at[1] == '\n') at += 2;
     return at;
@@ -9,11 +12,6 @@ static const char *past_splices(const char *at) {
 
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
-}
-
-static bool is_word_character(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$' ||
-           (c & 0x80);
 }
 
 static const char *line_end(const char *at) {
@@ -135,16 +133,27 @@ static bool read_include(scanner *in, mention *found) {
     return found->end != NULL;
 }
 
+static void set_span(mention *found, mention_kind kind, const char *begin, const char *end) {
+    found->kind = kind;
+    found->begin = begin;
+    found->end = end;
+}
+
 static bool read_definition(scanner *in, mention *found) {
     word macro;
     in->place = IN_DEFINITION;
-    in->at = read_word(past_blanks(in->at), &macro);
-    found->kind = MENTION_MACRO;
-    found->begin = past_blanks(in->at);
-    found->end = read_name(in, found->begin, found);
-    if (!found->end || !ends_line(past_blanks(found->end))) return false;
-    in->at = found->end;
+    found->name = past_blanks(in->at);
+    found->name_length = (size_t)(line_end(found->name) - found->name);
+    in->at = read_word(found->name, &macro);
+    set_span(found, MENTION_DEFINITION, in->at, in->at);
     return true;
+}
+
+static bool read_pragma(scanner *in, mention *found) {
+    word subject;
+    in->at = read_word(past_blanks(in->at), &subject);
+    set_span(found, MENTION_PRAGMA_ONCE, found->begin, in->at);
+    return is(&subject, "once");
 }
 
 static bool read_directive(scanner *in, const char *after_hash, mention *found) {
@@ -152,45 +161,71 @@ static bool read_directive(scanner *in, const char *after_hash, mention *found) 
     found->begin = past_blanks(after_hash);
     in->at = read_word(found->begin, &keyword);
     in->place = is(&keyword, "if") || is(&keyword, "elif") ? IN_CONDITION : IN_CODE;
+    in->last_token = AFTER_OTHER;
+    in->argument_depth = 0;
+    if (is(&keyword, "line") || is_digit(keyword.text[0])) in->has_line_directive = true;
     found->next = is(&keyword, "include_next");
     if (found->next || is(&keyword, "include")) return read_include(in, found);
+    if (is(&keyword, "pragma")) return read_pragma(in, found);
     return is(&keyword, "define") && read_definition(in, found);
 }
 
-/* In a condition, only a test for a header can take a header's name. In a definition its name must say so. */
-static bool read_test(scanner *in, const word *callee, mention *found) {
-    if (in->place == IN_DEFINITION && !strstr(callee->text, "has_include") &&
-        !strstr(callee->text, "HAS_INCLUDE"))
-        return false;
+/* Gives the end of ("name") or (<name>), or null. */
+static const char *read_name_argument(scanner *in, mention *found) {
     const char *at = past_blanks(in->at);
-    if (*at != '(' || !(at = read_name(in, past_blanks(at + 1), found))) return false;
+    if (*at != '(' || !(at = read_name(in, past_blanks(at + 1), found))) return NULL;
     at = past_blanks(at);
-    if (*at != ')') {
-        in->unclosed = found->name + found->name_length;
-        return false;
+    if (*at == ')') return at + 1;
+    in->unclosed = found->name + found->name_length;
+    return NULL;
+}
+
+/* Among a macro's arguments a name is not yet final: its parts may be macros. */
+static bool read_test(scanner *in, const char *begin, mention *found) {
+    const char *end = in->place == IN_CONDITION && !in->argument_depth ? read_name_argument(in, found) : NULL;
+    if (end) {
+        in->at = end;
+        in->last_token = AFTER_OTHER;
     }
-    found->kind = MENTION_TEST;
-    found->next = strstr(callee->text, "include_next") || strstr(callee->text, "INCLUDE_NEXT");
-    found->end = in->at = at + 1;
+    set_span(found, end ? MENTION_DIRECT_TEST : MENTION_INDIRECT_TEST, begin, in->at);
     return true;
+}
+
+static bool read_directive_token(scanner *in, const char *at, const word *token, mention *found) {
+    const int last = in->last_token;
+    if (*at == '(' && (in->argument_depth || last == AFTER_WORD)) in->argument_depth++;
+    if (*at == ')' && in->argument_depth) in->argument_depth--;
+    in->last_token = token->text[0] ? AFTER_WORD : AFTER_OTHER;
+    if (is(token, "defined") || (*at == '(' && last == AFTER_DEFINED)) in->last_token = AFTER_DEFINED;
+    if (in->last_token != AFTER_WORD || last == AFTER_DEFINED) return false;
+    found->next = is(token, "__has_include_next");
+    if (found->next || is(token, "__has_include")) return read_test(in, at, found);
+    set_span(found, MENTION_ARGUMENT, in->at, in->at);
+    return in->place == IN_CONDITION && read_name_argument(in, found);
+}
+
+/* Gives the end of a '#' in any of its spellings, or null. */
+static const char *past_hash(const char *at) {
+    if (at[0] == '#') return at + 1;
+    if (at[0] == '%' && at[1] == ':') return at + 2;
+    return at[0] == '?' && at[1] == '?' && at[2] == '=' ? at + 3 : NULL;
 }
 
 static bool read_token(scanner *in, const char *at, mention *found) {
     word token;
     if (in->place == AT_LINE_START) {
-        if (at[0] == '#') return read_directive(in, at + 1, found);
-        if (at[0] == '%' && at[1] == ':') return read_directive(in, at + 2, found);
+        if (past_hash(at)) return read_directive(in, past_hash(at), found);
         in->place = IN_CODE;
     }
     in->at = past_token(at, &token);
     if (token.text[0] == '_' &&
         (is(&token, "__DATE__") || is(&token, "__TIME__") || is(&token, "__TIMESTAMP__")))
         in->uses_clock = true;
-    found->begin = at;
-    return in->place != IN_CODE && token.text[0] && read_test(in, &token, found);
+    return in->place != IN_CODE && read_directive_token(in, at, &token, found);
 }
 
 bool scan_next(scanner *in, mention *found) {
+    *found = (mention){0};
     for (const char *at = past_blanks(in->at); *at; at = past_blanks(in->at)) {
         if (*at == '\n') {
             in->place = AT_LINE_START;
@@ -209,6 +244,6 @@ void scan_outline(const char *text, seam_text *outline) {
         word ignored;
         while (!ends_line(at)) at = past_blanks(past_token(at, &ignored));
         text = at + (*at == '\n');
-        if (*first == '#') seam_text_append(outline, first, (size_t)(text - first));
+        if (past_hash(first)) seam_text_append(outline, first, (size_t)(text - first));
     }
 }

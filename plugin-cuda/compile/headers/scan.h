@@ -5,10 +5,14 @@
 
 #include "base/text.h"
 
+/* Each says what its span covers, which is the text that may be replaced. */
 typedef enum mention_kind {
-    MENTION_INCLUDE, /* #include NAME; the span is from the keyword to the end of the name or macro */
-    MENTION_TEST,    /* __has_include(NAME), or a macro that wraps it; the span is the whole call */
-    MENTION_MACRO    /* #define MACRO NAME, which __has_include(MACRO) may ask about */
+    MENTION_INCLUDE,     /* #include NAME: from the keyword to the end of the name or macro */
+    MENTION_DIRECT_TEST, /* __has_include(NAME) in a condition, where no macro has a part in it: all of it */
+    MENTION_INDIRECT_TEST, /* any other __has_include in a condition or a definition: only that word */
+    MENTION_ARGUMENT,      /* MACRO(NAME) in a condition, which may end up in a test: nothing */
+    MENTION_DEFINITION,    /* #define, with all that follows it as the name: nothing */
+    MENTION_PRAGMA_ONCE    /* both words */
 } mention_kind;
 
 typedef struct mention {
@@ -22,15 +26,22 @@ typedef struct mention {
 
 typedef struct scanner {
     const char *at; /* set it to text from decode_source(), and zero the rest */
-    int place;
-    const char *unclosed; /* the end of a line on which a name's closing mark was looked for in vain */
-    bool uses_clock;      /* __DATE__, __TIME__ or __TIMESTAMP__ has been seen */
+    int place, last_token;
+    size_t argument_depth; /* the open parentheses of macro calls in this condition */
+    const char *unclosed;  /* the end of a line on which a name's closing mark was looked for in vain */
+    bool uses_clock;       /* __DATE__, __TIME__ or __TIMESTAMP__ has been seen */
+    bool has_line_directive;
 } scanner;
 
-/* Mentions come in order and do not overlap. Gives false at the end. */
+/* Mentions come in order and their spans do not overlap. Gives false at the end. */
 bool scan_next(scanner *in, mention *found);
 
 /* Appends only the directives of `text`. */
 void scan_outline(const char *text, seam_text *outline);
+
+static inline bool is_word_character(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '$' || (c & 0x80);
+}
 
 #endif

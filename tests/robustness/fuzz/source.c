@@ -1,5 +1,6 @@
-/* Decoding a source, and scanning it for includes. */
+/* Decoding a source, scanning it for includes, and guessing what its macros name. */
 #include "compile/headers/decode.h"
+#include "compile/headers/macros.h"
 #include "compile/headers/scan.h"
 
 #include <assert.h>
@@ -10,10 +11,17 @@ static void scan(const seam_text *decoded) {
     assert(text);
     scanner in = {.at = text};
     const char *done = text;
+    macro_table macros = {0};
+    seam_names guesses = {0};
     for (mention found; scan_next(&in, &found); done = found.end) {
-        assert(done <= found.begin && found.begin < found.end && found.end <= text + decoded->size);
+        assert(done <= found.begin && found.begin <= found.end && found.end <= text + decoded->size);
+        if (found.kind == MENTION_DEFINITION) macros_add(&macros, found.name, found.name_length);
+        if (found.kind != MENTION_INCLUDE && found.kind != MENTION_DIRECT_TEST) continue;
         assert(found.begin <= found.name && found.name + found.name_length <= found.end);
+        if (!found.opening) macros_guess(&macros, found.name, found.name_length, &guesses);
     }
+    free(macros.items);
+    seam_names_free(&guesses);
     seam_text outline = {0};
     scan_outline(text, &outline);
     assert(outline.size <= decoded->size);

@@ -114,8 +114,6 @@ Test(cache, sees_a_header_that_a_macro_asks_about) {
         SOURCE(FOLDERS("."), DEFINES("NAME=\"a.h\""),
                .text = "#if __has_include(NAME)\n#include NAME\n#else\n#define VALUE 70001\n#endif\n" KERNEL);
     GIVES(70001, MISS, source);
-    if (compiled.compiler_version < 12080)
-        cr_skip_test("this NVRTC's __has_include sees no header in memory");
     write_text("a.h", "#define VALUE 70002\n");
     GIVES(70002, MISS, source);
 }
@@ -127,6 +125,21 @@ Test(cache, follows_the_working_directory) {
     GIVES(70001, MISS, source);
     cr_assert_eq(chdir("other"), 0);
     GIVES(70002, MISS, source);
+}
+
+Test(cache, gives_line_information_with_the_paths_of_this_folder) {
+    static const char *const flags[] = {"-lineinfo", "--device-debug"};
+    write_text("one/k.cu", SIMPLE);
+    write_text("two/k.cu", SIMPLE);
+    for (size_t i = 0; i < SEAM_LENGTH(flags); i++) {
+        const cuseam_source *source = SOURCE(.path = "k.cu", OPTIONS(flags[i]));
+        cr_assert_eq(chdir(absolute("one")), 0);
+        GIVES(70001, MISS, source);
+        GIVES(70001, HIT, source);
+        cr_assert_eq(chdir(absolute("two")), 0);
+        GIVES(70001, MISS, source);
+        cr_assert(strstr(compiled.code, absolute("two/k.cu")));
+    }
 }
 
 static void *flip_header(void *stop) {

@@ -84,6 +84,17 @@ static void expect_whole_installation(const char *variable, const char *name, ui
     compile_quietly("standard.cu", "CUDA_STD_LAST");
     compile_quietly("library.cu", "ALONE");
     compile_quietly("sdk.cu", "ALONE");
+    compile_quietly("limits.cu", "SPECIALISE");
+    OK(compile(SOURCE(.path = test_build_path("share/compile/limits.cu"), OPTIONS("-std=c++14"))));
+    /* These take seconds, so only the oldest and the newest compiler get them. */
+    if (version == 12000 || version == 13020) {
+        OK(compile(SOURCE(.path = test_build_path("share/compile/complex.cu"))));
+        OK(compile(SOURCE(.path = test_build_path("share/compile/thrust.cu"))));
+    }
+    /* Each version must answer a __has_include that is given a macro. */
+    write_text("here/v.h", "");
+    OK(compile(SOURCE(.text = "#if !__has_include(NAME)\n#error unseen\n#endif\n" SIMPLE, FOLDERS("here"),
+                      DEFINES("NAME=<v.h>"))));
     compile_quietly("cub.cu", "ALONE");
     const char *library = compiled.compiler_path;
     cr_assert(is_loaded(text_of("%.*slibnvrtc-builtins", (int)(seam_path_name(library) - library), library)));
@@ -178,6 +189,47 @@ Test(compilers, are_chosen_to_suit_the_architecture) {
     test_set_environment("CONDA_PREFIX", old);
     target.arch = "sm_70";
     expect_from(old, 12000);
+}
+
+Test(compilers, that_do_not_know_a_named_architecture_give_way_to_one_that_does) {
+    const char *old = installed("pip-12.8");
+    test_set_environment("CUDA_HOME", installed("conda-13.2"));
+    test_set_environment("VIRTUAL_ENV", old);
+    target.arch = "sm_101"; /* CUDA 13 calls this GPU sm_110 */
+    expect_from(old, 12080);
+    cr_assert_str_eq(compiled.arch, "sm_101");
+}
+
+Test(compilers, without_their_builtins_give_way_to_the_next) {
+    const char *good = installed("pip-12.8"), *whole = installed("conda-12.0");
+    char *bytes;
+    size_t size;
+    OK(seam_file_read(text_of("%s/lib/libnvrtc.so.12", whole), UINT32_MAX, &bytes, &size));
+    write_bytes("toolkit/lib/libnvrtc.so.12", bytes, size);
+    free(bytes);
+    cr_assert_eq(symlink(text_of("%s/targets/x86_64-linux/include", whole), "toolkit/include"), 0);
+    test_set_environment("CUDA_HOME", absolute("toolkit"));
+    test_set_environment("VIRTUAL_ENV", good);
+    expect_from(good, 12080);
+    cr_assert(strstr(listed(absolute("toolkit")).reason, "builtins (libnvrtc-builtins.so.*) are missing"));
+}
+
+Test(compilers, use_the_headers_inside_them_when_none_are_installed) {
+    const char *root = installed("pip-13.3");
+    const cuseam_source *source =
+        SOURCE(.text = "#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n" SIMPLE);
+    test_set_environment("VIRTUAL_ENV", root);
+    test_set_environment("CONDA_PREFIX", installed("conda-12.0"));
+    GIVES(ELF, MISS, source);
+    GIVES(ELF, HIT, source);
+    cr_assert(seam_starts_with(compiled.compiler_path, root) && cache_info().entry_count == 1);
+
+    cr_assert_eq(mkdir("scratch", 0700), 0);
+    test_set_environment("TMPDIR", absolute("scratch"));
+    options.flags = CUSEAM_INSTANCE_NO_CACHE;
+    restart();
+    GIVES(ELF, OFF, source);
+    cr_assert_eq(rmdir("scratch"), 0, "the headers were left behind");
 }
 
 Test(compilers, newer_than_the_driver_give_a_cubin_or_give_way) {

@@ -50,4 +50,6 @@ fetch pip 13.0 nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cu
     nvidia-cuda-crt==13.0.88
 fetch conda 13.2 cuda-nvrtc=13.2 "cuda-cudart-dev_$platform=13.2" "cuda-cccl_$platform=13.2" \
     "cuda-crt-dev_$platform=13.2"
+# With no headers but those inside it.
+fetch pip 13.3 nvidia-cuda-nvrtc==13.3.33
 exit $status

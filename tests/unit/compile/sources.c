@@ -169,3 +169,57 @@ Test(sources, with_a_bad_option_are_told_which) {
     target.arch = "sm_999";
     FAILS(CUSEAM_ERROR_NO_COMPILER, "cannot compile for sm_999; it knows", compile(SOURCE(.text = SIMPLE)));
 }
+
+Test(sources, may_give_the_name_of_a_file_to_a_macro_that_does_not_look_for_it) {
+    write_text("here.h", "");
+    GIVES(70001, MISS,
+          SOURCE(FOLDERS("."),
+                 .text = "#define OFF(x) 0\n#define MY_HAS_INCLUDE(x) 0\n"
+                         "#if OFF(\"here.h\") || MY_HAS_INCLUDE(<here.h>)\n#error on\n#endif\n" SIMPLE));
+}
+
+Test(sources, ask_about_a_macros_header_from_the_folder_of_each_file) {
+    const char *ask = "#if __has_include(NAME)\n+ 1\n#endif\n#if ASK\n+ 10\n#endif\n";
+    write_text("d\u00e9 1/ask.h", ask);
+    write_text("d\u00e9 1/config", "");
+    write_text("two/ask.h", ask);
+    write_text("three/ask.h", text_of("#line 9 \"generated.y\"\n%s", ask));
+    write_text("three/config", "");
+    const cuseam_source *source =
+        SOURCE(FOLDERS("."), DEFINES("NAME=\"config\"", "ASK=__has_include(NAME)"), OPTIONS("-w"),
+               .text = "const int VALUE = 70000\n#include \"d\u00e9 1/ask.h\"\n#include <two/ask.h>\n"
+                       "#include <three/ask.h>\n;" KERNEL);
+    GIVES(70022, MISS, source);
+    GIVES(70022, HIT, source);
+    write_text("two/config", "");
+    GIVES(70033, MISS, source);
+}
+
+Test(sources, are_told_when_has_include_gets_no_name) {
+    REFUSED("it takes a \"name\" or a <name>", SOURCE(.text = "#if __has_include(UNSET)\n#endif\n" SIMPLE));
+    REFUSED("division by zero", SOURCE(.text = "#if 1 / 0\n#endif\n" SIMPLE));
+}
+
+Test(sources, go_on_from_where_each_wrapper_was_found) {
+    write_text("one/v.h", "+ 1\n#include_next <v.h>\n");
+    write_text("two/v.h", "+ 20\n#include_next <v.h>\n");
+    write_text("three/v.h", "+ 300\n");
+    GIVES(70321, MISS,
+          SOURCE(FOLDERS(".", "one", "two", "three"),
+                 .text =
+                     "#if 0\n#include <two/v.h>\n#endif\nconst int VALUE = 70000\n#include <v.h>\n;" KERNEL));
+}
+
+Test(sources, share_a_precompiled_header_until_a_header_changes) {
+    GIVES(70001, MISS, SOURCE(.text = SIMPLE));
+    if (compiled.compiler_version < 12080) cr_skip_test("this NVRTC has no precompiled headers");
+#define WITH_PCH(rest)                                                                                       \
+    SOURCE(.text = "#include <stdint.h>\n#include <v.h>\n" rest, FOLDERS("."), OPTIONS("--pch"))
+    write_text("v.h", "#define VALUE 70001\n");
+    GIVES(70001, OFF, WITH_PCH(KERNEL));
+    GIVES(70001, OFF, WITH_PCH("__device__ int other;\n" KERNEL));
+    cr_assert(strstr(compiled.log, "using precompiled header"), "%s", compiled.log);
+    REFUSED("source.cu(4): error", WITH_PCH("\nwrong;"));
+    write_text("v.h", "#define VALUE 70002\n");
+    GIVES(70002, OFF, WITH_PCH(KERNEL));
+}
