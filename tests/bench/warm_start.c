@@ -49,29 +49,31 @@ static void set_to_build_path(const char *variable, const char *relative) {
 
 static void compare(const char *name, const char *text, double limit_ns) {
     static const char *const commands[] = {"\"$WARM_PROGRAM\" --child \"$WARM_SOURCE\"",
-                                           "python3 \"$WARM_SCRIPT\" \"$WARM_SOURCE\" 2>/dev/null"};
+                                           "python3 \"$WARM_SCRIPT\" cupy \"$WARM_SOURCE\" 2>/dev/null",
+                                           "python3 \"$WARM_SCRIPT\" cuda.core \"$WARM_SOURCE\" 2>/dev/null"};
+    enum { CONTENDERS = sizeof commands / sizeof *commands };
     if (!bench_wanted(name)) return;
     setenv("WARM_SOURCE", text, 1);
-    if (sample(commands[0]) == 0) {
+    bench_case test = {.name = name,
+                       .rounds = bench_is_quick() ? 1 : ROUNDS,
+                       .contenders = {{.name = "cuseam", .goal = BENCH_UNDER_NS, .target = limit_ns},
+                                      {.name = "CuPy", .goal = BENCH_TIMES_FASTER, .target = 15},
+                                      {.name = "cuda.core", .goal = BENCH_TIMES_FASTER, .target = 10}}};
+    /* The first run of each fills its cache. */
+    for (uint32_t who = 0; who < CONTENDERS; who++) test.contenders[who].absent = sample(commands[who]) == 0;
+    if (test.contenders[0].absent) {
         bench_skip_case(name, "the kernel did not compile or run");
         return;
     }
-    const bool has_cupy = sample(commands[1]) > 0;
-    const uint32_t rounds = bench_is_quick() ? 1 : ROUNDS;
-    double samples[2 * ROUNDS] = {0};
-    for (uint32_t round = 0; round < rounds; round++) {
-        for (uint32_t who = 0; who < (has_cupy ? 2U : 1U); who++) {
-            samples[who * rounds + round] = sample(commands[who]);
-            if (samples[who * rounds + round] == 0) abort();
+    double samples[CONTENDERS * ROUNDS] = {0};
+    for (uint32_t round = 0; round < test.rounds; round++) {
+        for (uint32_t who = 0; who < CONTENDERS; who++) {
+            if (test.contenders[who].absent) continue;
+            samples[who * test.rounds + round] = sample(commands[who]);
+            if (samples[who * test.rounds + round] == 0) abort();
         }
     }
-    bench_report(
-        &(bench_case){
-            .name = name,
-            .rounds = rounds,
-            .contenders = {{.name = "cuseam", .goal = BENCH_UNDER_NS, .target = limit_ns},
-                           {.name = "CuPy", .goal = BENCH_TIMES_FASTER, .target = 15, .absent = !has_cupy}}},
-        samples);
+    bench_report(&test, samples);
 }
 
 int main(int argc, char **argv) {
@@ -82,6 +84,7 @@ int main(int argc, char **argv) {
     set_to_build_path("WARM_SCRIPT", "share/bench/warm_start.py");
     set_to_build_path("CUSEAM_CACHE_DIR", "warm-start/cuseam");
     set_to_build_path("CUPY_CACHE_DIR", "warm-start/cupy");
+    set_to_build_path("WARM_CUDA_CORE_CACHE", "warm-start/cuda-core");
     compare("warm start, simple kernel", "extern \"C\" __global__ void store(int *out) { *out = 42; }", 2e6);
     compare("warm start, cuda_fp16.h",
             "#include <cuda_fp16.h>\n"
