@@ -2,6 +2,10 @@
 
 #include "copy/past_cache.h"
 
+/* Waking a thread costs as much as copying a chunk, so the caller wakes only this many, and each of them as
+   many more. */
+enum { WAKE_FAN_OUT = 3 };
+
 static void copy_chunk(const ring *self, uint64_t chunk) {
     const host_rows host = self->host;
     const uint64_t at = chunk * host.chunk_size;
@@ -63,8 +67,8 @@ static void serve(void *argument) {
         }
         const uint32_t awake = self->wanted, round = atomic_load(&self->round);
         seam_mutex_unlock(&self->mutex);
-        /* Waking a thread costs as much as copying a chunk, so each wakes just two more. */
-        for (uint32_t next = 2 * rank + 1; next <= 2 * rank + 2 && next < awake; next++)
+        for (uint32_t next = WAKE_FAN_OUT * (rank + 1); next < WAKE_FAN_OUT * (rank + 2) && next < awake;
+             next++)
             seam_condition_broadcast(&self->each[next].called);
         help(self, round);
         seam_mutex_lock(&self->mutex);
@@ -104,7 +108,7 @@ void copy_threads_begin_transfer(copy_threads *self, uint64_t threads) {
     }
     seam_mutex_unlock(&self->mutex);
     /* Those that are awake already wake nobody, so wake each whose waker is among them. */
-    for (uint32_t i = before; i < wanted && i <= 2 * before; i++)
+    for (uint32_t i = before; i < wanted && i < WAKE_FAN_OUT * (before + 1); i++)
         seam_condition_broadcast(&self->each[i].called);
 }
 

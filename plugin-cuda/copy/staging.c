@@ -14,6 +14,10 @@ enum {
     DIRECT_SIZE = 1 << 20,
     CHUNKS_PER_THREAD = 2,
     MOST_DEVICE_COPIES = 8,
+    /* The calling thread sees a copy's end only between two chunks of its own. So that the device does not
+       idle meanwhile, a short copy of at least SHORT_COPY_CHUNKS may follow a running one. */
+    COPIES_AHEAD = 2,
+    SHORT_COPY_CHUNKS = 4,
     THREADS_THAT_FILL_THE_BUS = 8,
     LONG_UPLOAD_SIZE = 256 << 20,
     DRIVER_BYTES_PER_NS = 8
@@ -157,7 +161,7 @@ static cuseam_status queue_device_rows(const pipeline *self, const char *pinned,
     return CUSEAM_OK;
 }
 
-/* Begins a copy of full size, or of any size if the device would otherwise be idle. */
+/* Begins a copy of full size, or a shorter one if the device is about to run out of work. */
 static cuseam_status begin_device_copy(pipeline *self) {
     const transfer *job = self->job;
     const uint64_t length = self->ring->length, segment_length = length / RING_SEGMENTS;
@@ -166,7 +170,9 @@ static cuseam_status begin_device_copy(pipeline *self) {
         smaller(smaller(self->step, segment_length - self->sent % segment_length), self->total - self->sent);
     const uint64_t chunks = smaller(full, ready - self->sent),
                    running = self->copies_begun - self->copies_ended;
-    if (chunks == 0 || running == MOST_DEVICE_COPIES || (chunks < full && running > 0)) return CUSEAM_OK;
+    const bool is_worth_it =
+        chunks == full || running == 0 || (running < COPIES_AHEAD && chunks >= SHORT_COPY_CHUNKS);
+    if (chunks == 0 || running == MOST_DEVICE_COPIES || !is_worth_it) return CUSEAM_OK;
 
     const uint64_t at = self->sent * job->host.chunk_size,
                    size = smaller(chunks * job->host.chunk_size, job->host.size - at);
@@ -188,14 +194,19 @@ static cuseam_status poll_device_copy(pipeline *self) {
     return CUSEAM_OK;
 }
 
+static void open_chunks(pipeline *self) {
+    ring *chunks = self->ring;
+    const uint64_t opened = self->job->host.is_upload ? self->done + chunks->length : self->done;
+    atomic_store(&chunks->opened, chunks->first + smaller(opened, self->total));
+}
+
 static cuseam_status pump(pipeline *self) {
     ring *chunks = self->ring;
     uint64_t idle_since = seam_now_ns();
     while (self->copied < self->total || self->done < self->total) {
         const uint64_t steps = self->copies_begun + self->copies_ended;
         CUSEAM_TRY(poll_device_copy(self));
-        const uint64_t opened = self->job->host.is_upload ? self->done + chunks->length : self->done;
-        atomic_store(&chunks->opened, chunks->first + smaller(opened, self->total));
+        open_chunks(self);
         self->copied = ring_copied_chunks(chunks, self->copied);
         CUSEAM_TRY(begin_device_copy(self));
         if (self->copies_begun + self->copies_ended != steps || ring_copy_chunk(chunks))
@@ -229,8 +240,11 @@ static cuseam_status run(gpu *device, size_t index, const transfer *job) {
     pipeline self = {.device = device, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};
     self.total = chunk_count(job);
     self.step = self.total / MOST_DEVICE_COPIES + 1;
+    /* Waking the threads takes long, so the first of them and the device get their work before. */
+    open_chunks(&self);
+    cuseam_status status = begin_device_copy(&self);
     copy_threads_begin_transfer(helpers, (self.total - 1) / CHUNKS_PER_THREAD);
-    const cuseam_status status = pump(&self);
+    if (status == CUSEAM_OK) status = pump(&self);
     if (status != CUSEAM_OK) abandon(&self);
     copy_threads_end_transfer(helpers);
     return status;
