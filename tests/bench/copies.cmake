@@ -1,5 +1,6 @@
 cuseam_add_benchmark(batch batch.c peers.c)
 cuseam_add_benchmark(transfer transfer.c peers.c)
+cuseam_add_benchmark(pitched pitched.c)
 cuseam_add_benchmark(calls calls.c peers.c)
 if(WIN32)
   return()

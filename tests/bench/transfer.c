@@ -65,6 +65,14 @@ static bool check(void *user) {
     return memcmp(is_upload ? pinned : last_host, reference, size) == 0;
 }
 
+/* The share of the pinned rate that the transfer should reach, or 0. */
+static double wanted_share(void) {
+    if (!is_upload) return 0;
+    if (size == 16 * MIB) return 0.75;
+    if (size == 64 * MIB) return 0.85;
+    return size == MOST_SIZE ? 0.95 : 0;
+}
+
 static void measure(uint64_t bytes) {
     char name[64];
     size = bytes;
@@ -76,7 +84,7 @@ static void measure(uint64_t bytes) {
     memcpy(pinned, reference, size);
     copy_by_driver(true, pinned);
     const bench_goal goal = headline ? BENCH_TIMES_FASTER : BENCH_AT_MOST_TIMES;
-    const double times_faster = is_upload ? 6 : 3;
+    const double times_faster = is_upload ? 6 : 3, share = wanted_share();
     bench_measure(
         &(bench_case){.name = name,
                       .rounds = size > 16 * MIB ? 9 : 101,
@@ -87,7 +95,8 @@ static void measure(uint64_t bytes) {
                           {"cuseam", run_cuseam, pageable, BENCH_NO_GOAL, 0, false},
                           {"driver", run_driver, pageable, goal, headline ? times_faster : 1.1, false},
                           {"runtime", run_runtime, pageable, BENCH_NO_GOAL, 0, !peers},
-                          {"driver, pinned", run_driver, pinned, BENCH_NO_GOAL, 0, false},
+                          {"driver, pinned", run_driver, pinned,
+                           share > 0 ? BENCH_AT_MOST_TIMES : BENCH_NO_GOAL, share > 0 ? 1 / share : 0, false},
                       }});
 }
 
