@@ -20,6 +20,11 @@ typedef struct digest_digits {
 
 digest_digits digest_in_hex(digest value);
 
+/* The time is for file systems that give every file the same index. */
+static inline bool is_same_file(seam_file_info a, seam_file_info b) {
+    return a.volume == b.volume && a.index == b.index && a.modified_ns == b.modified_ns;
+}
+
 /* Changes whenever the file is written or replaced. Never 0. */
 uint64_t file_stamp(const seam_file_info *info);
 

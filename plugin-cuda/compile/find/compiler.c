@@ -36,15 +36,19 @@ static cuseam_status find_builtins(compiler *self, const char *folder, const sea
     return CUSEAM_OK;
 }
 
-static cuseam_status find_marker(compiler *self, const char *folder, const char *marker) {
-    static const char *const candidates[] = {RTC_HEADER_FOLDERS};
-    for (size_t i = 0; i < SEAM_LENGTH(candidates); i++) {
-        char *path = seam_format("%s/%s/%s", folder, candidates[i], marker), *resolved = NULL;
+static const char *const header_folders[] = {RTC_HEADER_FOLDERS};
+
+/* `taken` tells which of the header_folders are among the compiler's already. */
+static cuseam_status find_marker(compiler *self, const char *folder, const char *marker, bool *taken) {
+    for (size_t i = 0; i < SEAM_LENGTH(header_folders); i++) {
+        char *path = seam_format("%s/%s/%s", folder, header_folders[i], marker), *resolved = NULL;
         if (!path) return SEAM_NO_MEMORY("a path");
-        const bool found = seam_file_query(path).type == SEAM_FILE_REGULAR;
-        path[strlen(path) - strlen(marker)] = '\0';
-        cuseam_status status = found ? seam_path_resolve(path, &resolved) : CUSEAM_ERROR_NOT_FOUND;
-        if (status == CUSEAM_OK) status = seam_names_keep(&self->include_dirs, resolved, NULL);
+        cuseam_status status =
+            seam_file_query(path).type == SEAM_FILE_REGULAR ? CUSEAM_OK : CUSEAM_ERROR_NOT_FOUND;
+        path[strlen(path) - strlen(marker) - 1] = '\0';
+        if (status == CUSEAM_OK && !taken[i]) status = seam_path_resolve(path, &resolved);
+        if (resolved) status = seam_names_keep(&self->include_dirs, resolved, NULL);
+        if (status == CUSEAM_OK) taken[i] = true;
         free(resolved);
         free(path);
         if (status != CUSEAM_ERROR_NOT_FOUND) return status;
@@ -55,8 +59,10 @@ static cuseam_status find_marker(compiler *self, const char *folder, const char 
 
 static cuseam_status describe(compiler *self, const char *folder, const seam_names *siblings) {
     static const char *const markers[] = {RTC_HEADER_MARKERS};
+    bool taken[SEAM_LENGTH(header_folders)] = {false};
     CUSEAM_TRY(find_builtins(self, folder, siblings));
-    for (size_t i = 0; i < SEAM_LENGTH(markers); i++) CUSEAM_TRY(find_marker(self, folder, markers[i]));
+    for (size_t i = 0; i < SEAM_LENGTH(markers); i++)
+        CUSEAM_TRY(find_marker(self, folder, markers[i], taken));
     self->identity = compiler_identify(self);
     if (!self->version) CUSEAM_TRY(compiler_load(self));
     self->uses_bundled_headers = self->missing_header && rtc_bundles_headers(self->version);

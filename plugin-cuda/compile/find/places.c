@@ -43,24 +43,26 @@ static cuseam_status expand_list(char *list, const char *rest, seam_names *folde
     return CUSEAM_OK;
 }
 
-static cuseam_status expand_beside(cuseam_status (*find)(char **), const char *rest, seam_names *folders) {
-    char *file = NULL;
-    cuseam_status status = find(&file);
-    if (status != CUSEAM_OK) return status == CUSEAM_ERROR_OUT_OF_MEMORY ? status : CUSEAM_OK;
-    char *folder = seam_path_folder(file);
-    status = folder ? expand_below(folder, rest, folders) : SEAM_NO_MEMORY("a path");
-    free(folder);
-    free(file);
-    return status;
+static cuseam_status expand_beside(cuseam_status (*find)(char **), char **folder, const char *rest,
+                                   seam_names *folders) {
+    if (!*folder) {
+        char *file = NULL;
+        const cuseam_status status = find(&file);
+        if (status != CUSEAM_OK) return status == CUSEAM_ERROR_OUT_OF_MEMORY ? status : CUSEAM_OK;
+        *folder = seam_path_folder(file);
+        free(file);
+    }
+    return *folder ? expand_below(*folder, rest, folders) : SEAM_NO_MEMORY("a path");
 }
 
-cuseam_status places_expand(const char *pattern, seam_names *folders) {
+cuseam_status places_expand(const char *pattern, own_folders *own, seam_names *folders) {
     if (pattern[0] != '$') return expand_below("", pattern, folders);
     const char *rest = pattern + strcspn(pattern, "/");
     char variable[32];
     (void)snprintf(variable, sizeof variable, "%.*s", (int)(rest - pattern - 1), pattern + 1);
-    if (strcmp(variable, "PROGRAM") == 0) return expand_beside(seam_program_path, rest, folders);
-    if (strcmp(variable, "PLUGIN") == 0) return expand_beside(seam_own_path, rest, folders);
+    if (strcmp(variable, "PROGRAM") == 0)
+        return expand_beside(seam_program_path, &own->program, rest, folders);
+    if (strcmp(variable, "PLUGIN") == 0) return expand_beside(seam_own_path, &own->plugin, rest, folders);
     char *value;
     CUSEAM_TRY(seam_environment(variable, &value));
     const cuseam_status status = expand_list(value, rest, folders);

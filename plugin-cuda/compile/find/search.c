@@ -2,12 +2,23 @@
 
 #include "base/list.h"
 #include "base/os/process.h"
-#include "compile/find/places.h"
 
 static const char *const places[] = {RTC_PLACES};
 
 /* The steps of the search are the variable, each place, and the loader. */
 enum { LOADER_STEP = SEAM_LENGTH(places) + 1 };
+
+/* Every warm start pays for the search, so a folder's links are followed only if it holds a compiler. */
+typedef struct searched_folder {
+    char *path;
+    seam_file_info info;
+} searched_folder;
+
+/* A folder whose names are at hand. */
+typedef struct listing {
+    seam_file_info info;
+    seam_names names;
+} listing;
 
 void search_init(compiler_search *search) {
     seam_mutex_init(&search->lock);
@@ -19,19 +30,25 @@ void search_free(compiler_search *search) {
         compiler_destroy(search->first);
         search->first = next;
     }
-    seam_names_free(&search->searched);
+    for (size_t i = 0; i < search->searched_count; i++) free(search->searched[i].path);
+    free(search->searched);
+    free(search->own.program);
+    free(search->own.plugin);
     seam_names_free(&search->reasons);
 }
 
-static cuseam_status add_resolved(compiler_search *search, const char *path) {
+/* `near` is the folder in which the file, or a link to it, was seen. It may be null. */
+static cuseam_status add_resolved(compiler_search *search, const char *path, const listing *near) {
     compiler **end = &search->first;
     for (; *end; end = &(*end)->next)
         if (strcmp((*end)->path, path) == 0) return CUSEAM_OK;
     char *folder = seam_path_folder(path);
     if (!folder) return SEAM_NO_MEMORY("a path");
-    seam_names siblings;
-    cuseam_status status = seam_folder_list(folder, &siblings);
-    if (!is_transient_failure(status)) status = compiler_create(path, &siblings, end);
+    seam_names siblings = {0};
+    const bool is_near = near && is_same_file(near->info, seam_file_query(folder));
+    cuseam_status status = is_near ? CUSEAM_OK : seam_folder_list(folder, &siblings);
+    if (!is_transient_failure(status))
+        status = compiler_create(path, is_near ? &near->names : &siblings, end);
     seam_names_free(&siblings);
     free(folder);
     return status;
@@ -39,40 +56,45 @@ static cuseam_status add_resolved(compiler_search *search, const char *path) {
 
 /* A link leads to the real folder, where the builtins and headers are. A path that leads nowhere is added as
    it is, to be listed with its defect. */
-static cuseam_status add_file(compiler_search *search, const char *path) {
+static cuseam_status add_file(compiler_search *search, const char *path, const listing *near) {
     char *resolved;
     cuseam_status status = seam_path_resolve(path, &resolved);
-    if (status != CUSEAM_ERROR_OUT_OF_MEMORY) status = add_resolved(search, resolved ? resolved : path);
+    if (status != CUSEAM_ERROR_OUT_OF_MEMORY) status = add_resolved(search, resolved ? resolved : path, near);
     free(resolved);
     return status;
 }
 
-static cuseam_status search_folder(compiler_search *search, const char *folder) {
-    if (seam_names_find(&search->searched, folder)) return CUSEAM_OK;
-    seam_names names;
-    cuseam_status status = seam_folder_list(folder, &names);
-    for (size_t i = names.count; status == CUSEAM_OK && i-- > 0;) {
-        if (!compiler_version_of(names.items[i], RTC_LIBRARY_STEM)) continue;
-        char *path = seam_format("%s/%s", folder, names.items[i]);
-        status = path ? add_file(search, path) : SEAM_NO_MEMORY("a path");
-        free(path);
+static cuseam_status note_searched(compiler_search *search, const char *path, seam_file_info info) {
+    searched_folder *list = seam_list_grow(search->searched, search->searched_count, sizeof *list);
+    if (list) search->searched = list;
+    char *copy = list ? seam_format("%s", path) : NULL;
+    if (!copy) return SEAM_NO_MEMORY("a path");
+    list[search->searched_count++] = (searched_folder){copy, info};
+    return CUSEAM_OK;
+}
+
+static cuseam_status search_folder(compiler_search *search, const char *path) {
+    listing folder = {.info = seam_file_query(path)};
+    if (folder.info.type != SEAM_FILE_FOLDER) return CUSEAM_OK;
+    for (size_t i = 0; i < search->searched_count; i++)
+        if (is_same_file(search->searched[i].info, folder.info)) return CUSEAM_OK;
+    cuseam_status status = seam_folder_list(path, &folder.names);
+    for (size_t i = folder.names.count; status == CUSEAM_OK && i-- > 0;) {
+        if (!compiler_version_of(folder.names.items[i], RTC_LIBRARY_STEM)) continue;
+        char *file = seam_format("%s/%s", path, folder.names.items[i]);
+        status = file ? add_file(search, file, &folder) : SEAM_NO_MEMORY("a path");
+        free(file);
     }
-    seam_names_free(&names);
-    if (status == CUSEAM_OK) return seam_names_keep(&search->searched, folder, NULL);
+    seam_names_free(&folder.names);
+    if (status == CUSEAM_OK) return note_searched(search, path, folder.info);
     return is_transient_failure(status) ? status : CUSEAM_OK;
 }
 
 static cuseam_status search_place(compiler_search *search, const char *pattern) {
     seam_names folders = {0};
-    cuseam_status status = places_expand(pattern, &folders);
-    for (size_t i = 0; status == CUSEAM_OK && i < folders.count; i++) {
-        char *folder = NULL;
-        if (seam_file_query(folders.items[i]).type != SEAM_FILE_FOLDER) continue;
-        if (seam_path_resolve(folders.items[i], &folder) == CUSEAM_ERROR_OUT_OF_MEMORY)
-            status = CUSEAM_ERROR_OUT_OF_MEMORY;
-        if (folder) status = search_folder(search, folder);
-        free(folder);
-    }
+    cuseam_status status = places_expand(pattern, &search->own, &folders);
+    for (size_t i = 0; status == CUSEAM_OK && i < folders.count; i++)
+        status = search_folder(search, folders.items[i]);
     seam_names_free(&folders);
     return status;
 }
@@ -81,7 +103,7 @@ static cuseam_status search_variable(compiler_search *search) {
     char *path;
     CUSEAM_TRY(seam_environment(RTC_VARIABLE, &path));
     search->named_by_variable = path != NULL;
-    const cuseam_status status = path ? add_file(search, path) : CUSEAM_OK;
+    const cuseam_status status = path ? add_file(search, path, NULL) : CUSEAM_OK;
     free(path);
     return status;
 }
@@ -95,7 +117,7 @@ static cuseam_status search_loader(void *argument) {
         char *path = NULL;
         cuseam_status status = seam_library_open_system(names[i], &library);
         if (status == CUSEAM_OK) status = seam_library_path(library, &path);
-        if (status == CUSEAM_OK) status = add_resolved(search, path);
+        if (status == CUSEAM_OK) status = add_resolved(search, path, NULL);
         free(path);
         if (is_transient_failure(status)) return status;
     }
@@ -178,8 +200,12 @@ static cuseam_status explain_none(const compiler_search *search, const compile_g
         rank(each, goal, &text);
     }
     if (!search->named_by_variable) seam_text_printf(&text, "\nSearched: the loader's path");
-    for (size_t i = 0; i < search->searched.count; i++)
-        seam_text_printf(&text, ", %s", search->searched.items[i]);
+    for (size_t i = 0; i < search->searched_count; i++) {
+        char *resolved;
+        (void)seam_path_resolve(search->searched[i].path, &resolved);
+        seam_text_printf(&text, ", %s", resolved ? resolved : search->searched[i].path);
+        free(resolved);
+    }
     seam_message_set("%s", text.failed ? "no " RTC_TITLE " suits the target" : text.data);
     free(text.data);
     return CUSEAM_ERROR_NO_COMPILER;

@@ -4,14 +4,17 @@
 
 #include "base/os/thread.h"
 #include "compile/find/compiler.h"
+#include "compile/find/places.h"
 
 typedef struct compiler_search {
     seam_mutex lock;
     size_t next_step;
     bool named_by_variable; /* the environment names the only one */
     compiler *first;
-    seam_names searched; /* folders */
-    seam_names reasons;  /* owns the texts that search_describe has given out */
+    own_folders own;
+    struct searched_folder *searched;
+    size_t searched_count;
+    seam_names reasons; /* owns the texts that search_describe has given out */
 } compiler_search;
 
 /* `search` is zeroed. */

@@ -279,10 +279,8 @@ static cuseam_status load_builtin(resolver *self, const builtin_header *builtin,
 /* In a folder that is listed twice, a wrapper would find itself again. */
 static bool is_listed_before(const seam_names *folders, size_t index) {
     const seam_file_info folder = seam_file_query(folders->items[index]);
-    for (size_t i = 0; i < index; i++) {
-        const seam_file_info earlier = seam_file_query(folders->items[i]);
-        if (earlier.volume == folder.volume && earlier.index == folder.index) return true;
-    }
+    for (size_t i = 0; i < index; i++)
+        if (is_same_file(seam_file_query(folders->items[i]), folder)) return true;
     return false;
 }
 
