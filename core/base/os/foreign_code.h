@@ -14,8 +14,9 @@ cuseam_status seam_run_on_large_stack(seam_task task, void *argument);
    their flags and masks. Those are then restored. */
 cuseam_status seam_run_keeping_signal_flags(seam_task task, void *argument);
 
-/* Runs `task`, which may lift the soft limit on CPU time to the hard one. It is then set back. */
-cuseam_status seam_run_keeping_cpu_limit(seam_task task, void *argument);
+/* Runs `task`, which may lift the soft limit on CPU time to the hard one, and set the locale for numbers to
+ * "C". Both are then set back. */
+cuseam_status seam_run_keeping_settings(seam_task task, void *argument);
 
 /* Creates a private folder with a new name among the temporary files, and gives its path for free(). */
 cuseam_status seam_scratch_folder_create(char **path);

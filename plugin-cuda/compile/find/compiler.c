@@ -174,9 +174,9 @@ typedef struct compiler_task {
     void *argument;
 } compiler_task;
 
-static cuseam_status run_keeping_limits(void *argument) {
+static cuseam_status run_keeping_settings(void *argument) {
     const compiler_task *task = argument;
-    return seam_run_keeping_cpu_limit(task->run, task->argument);
+    return seam_run_keeping_settings(task->run, task->argument);
 }
 
 cuseam_status compiler_run_task(seam_task task, void *argument) {
@@ -185,7 +185,7 @@ cuseam_status compiler_run_task(seam_task task, void *argument) {
                                      "the process forked while another thread was in " RTC_TITLE
                                      ", so it cannot compile; fork between compiles, or exec in the child"));
     compiler_task call = {task, argument};
-    return seam_fork_guard_leave(&inside_a_compiler, seam_run_on_large_stack(run_keeping_limits, &call));
+    return seam_fork_guard_leave(&inside_a_compiler, seam_run_on_large_stack(run_keeping_settings, &call));
 }
 
 cuseam_status compiler_load(compiler *self) {

@@ -1,6 +1,8 @@
 /* The search and the choice, with real compilers in conda's and pip's layouts. isolated.sh runs this. */
 #include "fixture.h"
 
+#include <locale.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -207,7 +209,9 @@ Test(compilers, without_their_builtins_give_way_to_the_next) {
     OK(seam_file_read(text_of("%s/lib/libnvrtc.so.12", whole), UINT32_MAX, &bytes, &size));
     write_bytes("toolkit/lib/libnvrtc.so.12", bytes, size);
     free(bytes);
-    cr_assert_eq(symlink(text_of("%s/targets/x86_64-linux/include", whole), "toolkit/include"), 0);
+    write_text("toolkit/include/cuda_fp16.h", "");
+    write_text("toolkit/include/crt/mma.h", "");
+    write_text("toolkit/include/cub/version.cuh", "");
     test_set_environment("CUDA_HOME", absolute("toolkit"));
     test_set_environment("VIRTUAL_ENV", good);
     expect_from(good, 12080);
@@ -230,6 +234,21 @@ Test(compilers, use_the_headers_inside_them_when_none_are_installed) {
     restart();
     GIVES(ELF, OFF, source);
     cr_assert_eq(rmdir("scratch"), 0, "the headers were left behind");
+}
+
+/* 12.0 sets the locale, and 13.2 lifts the limit. */
+Test(compilers, leave_the_locale_and_the_limit_on_cpu_time_as_they_were) {
+    const char *old = installed("conda-12.0"), *new = installed("conda-13.2");
+    struct rlimit limit;
+    if (!setlocale(LC_NUMERIC, "C.UTF-8")) SKIP("this system has no locale but C");
+    cr_assert_eq(getrlimit(RLIMIT_CPU, &limit), 0);
+    cr_assert_eq(setrlimit(RLIMIT_CPU, &(struct rlimit){100000, limit.rlim_max}), 0);
+    test_set_environment("CUDA_HOME", old);
+    expect_from(old, 12000);
+    test_set_environment("CUDA_HOME", new);
+    expect_from(new, 13020);
+    cr_assert_str_eq(setlocale(LC_NUMERIC, NULL), "C.UTF-8");
+    cr_assert(getrlimit(RLIMIT_CPU, &limit) == 0 && limit.rlim_cur == 100000);
 }
 
 Test(compilers, newer_than_the_driver_give_a_cubin_or_give_way) {

@@ -1,6 +1,8 @@
 /* The program's process does not notice a compile. */
 #include "fixture.h"
 
+#include "usage.h"
+
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
@@ -96,10 +98,10 @@ static cuseam_status compile_in_child(bool with_new_instance) {
 }
 
 Test(process, that_forks_during_a_compile_has_a_child_that_gets_an_answer) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    leave_folder();
-    cr_skip_test("a sanitizer's own allocator may be locked at the fork");
-#endif
+    if (USAGE_IS_SANITIZED) {
+        leave_folder();
+        cr_skip_test("a sanitizer's own allocator may be locked at the fork");
+    }
     options.flags = CUSEAM_INSTANCE_NO_CACHE;
     restart();
     GIVES(70001, OFF, SOURCE(.text = SIMPLE));

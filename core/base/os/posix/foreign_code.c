@@ -3,6 +3,7 @@
 #include "base/os/process.h"
 #include "base/text.h"
 
+#include <locale.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -74,27 +75,41 @@ cuseam_status seam_run_keeping_signal_flags(seam_task task, void *argument) {
     return status;
 }
 
-/* While a task runs, the limit may be lifted, so those that overlap share what the first one saw. */
+/* While a task runs the settings may be changed, so tasks that overlap share what the first one saw. */
 static struct {
     pthread_mutex_t lock;
     unsigned task_count;
-    rlim_t programs;
-} cpu_limit = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    rlim_t cpu_limit;
+    char number_locale[128];
+} kept = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-cuseam_status seam_run_keeping_cpu_limit(seam_task task, void *argument) {
+static void keep_settings(void) {
     struct rlimit now = {RLIM_INFINITY, RLIM_INFINITY};
-    pthread_mutex_lock(&cpu_limit.lock);
+    const bool is_first = kept.task_count++ == 0;
     (void)getrlimit(RLIMIT_CPU, &now);
-    if (cpu_limit.task_count++ == 0 || now.rlim_cur != now.rlim_max) cpu_limit.programs = now.rlim_cur;
-    pthread_mutex_unlock(&cpu_limit.lock);
+    if (is_first || now.rlim_cur != now.rlim_max) kept.cpu_limit = now.rlim_cur;
+    if (is_first)
+        (void)snprintf(kept.number_locale, sizeof kept.number_locale, "%s", setlocale(LC_NUMERIC, NULL));
+}
 
+static void restore_settings(void) {
+    struct rlimit now;
+    if (getrlimit(RLIMIT_CPU, &now) == 0 && now.rlim_cur == now.rlim_max && kept.cpu_limit < now.rlim_cur)
+        (void)setrlimit(RLIMIT_CPU, &(struct rlimit){kept.cpu_limit, now.rlim_max});
+    /* A task that still runs may be reading numbers. */
+    if (--kept.task_count == 0 && strcmp(kept.number_locale, "C") != 0 &&
+        strcmp(setlocale(LC_NUMERIC, NULL), "C") == 0)
+        (void)setlocale(LC_NUMERIC, kept.number_locale);
+}
+
+cuseam_status seam_run_keeping_settings(seam_task task, void *argument) {
+    pthread_mutex_lock(&kept.lock);
+    keep_settings();
+    pthread_mutex_unlock(&kept.lock);
     const cuseam_status status = task(argument);
-
-    pthread_mutex_lock(&cpu_limit.lock);
-    cpu_limit.task_count--;
-    if (getrlimit(RLIMIT_CPU, &now) == 0 && now.rlim_cur == now.rlim_max && cpu_limit.programs < now.rlim_cur)
-        (void)setrlimit(RLIMIT_CPU, &(struct rlimit){cpu_limit.programs, now.rlim_max});
-    pthread_mutex_unlock(&cpu_limit.lock);
+    pthread_mutex_lock(&kept.lock);
+    restore_settings();
+    pthread_mutex_unlock(&kept.lock);
     return status;
 }
 

@@ -37,7 +37,7 @@ cuseam_status seam_run_keeping_signal_flags(seam_task task, void *argument) {
     return task(argument);
 }
 
-cuseam_status seam_run_keeping_cpu_limit(seam_task task, void *argument) {
+cuseam_status seam_run_keeping_settings(seam_task task, void *argument) {
     return task(argument);
 }
 
