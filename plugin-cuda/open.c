@@ -1,23 +1,61 @@
-/* Opens and closes a device, with the state that each layer keeps for it. */
+/* Opens, trims and closes a device, with the state that each layer keeps for it. */
 #include "copy/copy.h"
 #include "device/slots.h"
+#include "memory/memory.h"
 
-static cuseam_status open_copies(gpu *device) {
-    RETURN_IN_CONTEXT(device, copies_open(device));
+/* The driver makes room for about 43 streams at a time, and holds up every thread meanwhile until the GPU is
+   idle. The room stays. Without it streams are only slower to make, so a failure is ignored. */
+static void make_room_for_streams(const driver *cu) {
+    CUstream streams[128];
+    size_t count = 0;
+    while (count < SEAM_LENGTH(streams) &&
+           cu->stream_create(&streams[count], CU_STREAM_NON_BLOCKING, 0) == CUDA_SUCCESS)
+        count++;
+    while (count) (void)cu->stream_destroy(streams[--count]);
 }
 
-static cuseam_status device_close(gpu *device, bool forked) {
+static cuseam_status open_layers(gpu *device) {
+    if (device->cu->context_id) CUSEAM_TRY(CU(device->cu, context_id, device->context, &device->context_id));
+    CUSEAM_TRY(memory_open(device));
+    CUSEAM_TRY(copies_open(device));
+    if (IS_CUDA) make_room_for_streams(device->cu);
+    return CUSEAM_OK;
+}
+
+static cuseam_status open_in_context(gpu *device) {
+    RETURN_BESIDE_CAPTURES(device, open_layers(device));
+}
+
+static cuseam_status close_layers(gpu *device, close_mode mode) {
+    seam_outcome outcome = {0};
+    seam_outcome_add(&outcome, copies_close(device, mode));
+    seam_outcome_add(&outcome, memory_close(device, mode == CLOSE_NORMALLY));
+    return seam_outcome_end(&outcome);
+}
+
+static cuseam_status close_in_context(gpu *device) {
     seam_outcome outcome = {0};
     bool pushed = false;
-    if (!forked) {
-        /* If this fails, the driver refuses what follows, but the host's share is still released. */
-        const cuseam_status entered = scope_enter(device, &pushed);
-        seam_outcome_add(&outcome, entered);
-        pushed = pushed && entered == CUSEAM_OK;
+    /* If this fails, the driver refuses what follows, but the host's share is still released. */
+    const cuseam_status entered = scope_enter(device, &pushed);
+    seam_outcome_add(&outcome, entered);
+    seam_outcome_add(
+        &outcome, scope_leave(device, pushed && entered == CUSEAM_OK, close_layers(device, CLOSE_NORMALLY)));
+    return seam_outcome_end(&outcome);
+}
+
+/* A reset leaves the count of the context's users as it was, so ours is still to be given back. */
+static cuseam_status device_close(gpu *device, bool forked) {
+    seam_outcome outcome = {0};
+    if (forked) {
+        seam_outcome_add(&outcome, close_layers(device, CLOSE_AFTER_FORK));
+    } else {
+        const relaxed_capture relaxed = relaxed_capture_enter(device->cu);
+        seam_outcome_add(&outcome, context_was_reset(device) ? close_layers(device, CLOSE_AFTER_RESET)
+                                                             : close_in_context(device));
+        seam_outcome_add(&outcome, CU(device->cu, context_release, device->device));
+        relaxed_capture_leave(device->cu, relaxed);
     }
-    seam_outcome_add(&outcome, scope_leave(device, pushed,
-                                           copies_close(device, forked ? CLOSE_AFTER_FORK : CLOSE_NORMALLY)));
-    if (!forked) seam_outcome_add(&outcome, CU(device->cu, context_release, device->device));
     free(device);
     return seam_outcome_end(&outcome);
 }
@@ -39,7 +77,7 @@ static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **
     }
 
     seam_outcome outcome = {0};
-    seam_outcome_add(&outcome, open_copies(made));
+    seam_outcome_add(&outcome, open_in_context(made));
     if (outcome.status == CUSEAM_OK)
         *device = made;
     else
@@ -47,7 +85,17 @@ static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **
     return seam_outcome_end(&outcome);
 }
 
+static cuseam_status trim_layers(gpu *device, bool may_stall) {
+    CUSEAM_TRY(memory_trim(device));
+    return may_stall ? copies_trim(device) : CUSEAM_OK;
+}
+
+static cuseam_status device_trim(gpu *device, bool may_stall) {
+    RETURN_BESIDE_CAPTURES(device, trim_layers(device, may_stall));
+}
+
 void open_slots(cuseam_plugin_table *table) {
     table->device_open = device_open;
     table->device_close = device_close;
+    table->device_trim = device_trim;
 }

@@ -1,5 +1,8 @@
 #include "compile/binary.h"
+#include "device/room.h"
+#include "device/wait.h"
 #include "memory/memory.h"
+#include "stream/stream.h"
 #include "work/function.h"
 
 typedef struct module_record {
@@ -14,7 +17,8 @@ static cuseam_status release_module(cuseam_device *device, seam_object *object) 
                      seam_forked(device) || object->stale);
 }
 
-static const seam_kind module_kind = {.name = "module", .is_used_by_work = true, .release = release_module};
+static const seam_kind module_kind = {
+    .name = "module", .is_used_by_work = true, .cost = SEAM_COST_WAITS, .release = release_module};
 static const seam_kind global_kind = {.name = "global", .is_memory = true};
 const seam_kind seam_function_kind = {
     .name = "function",
@@ -26,6 +30,39 @@ static const char *append(char **space, const char *text) {
     const char *copy = memcpy(*space, text, size);
     *space += size;
     return copy;
+}
+
+/* The driver holds up every thread while it waits for the device, so that wait is made first. */
+static cuseam_status load_when_idle(cuseam_device *device, const void *code, uint64_t size,
+                                    cuseam_plugin_module *loaded) {
+    cuseam_status status;
+    seam_shortage shortage = {0};
+    do {
+        seam_gate_close(device);
+        status = SEAM_CALL(device, module_load, code, size, loaded);
+        seam_gate_open(device->context);
+    } while (status == CUSEAM_ERROR_OUT_OF_MEMORY && seam_make_room(device, &shortage));
+    return status;
+}
+
+/* Otherwise the kernel's first launch would wait for the device, and hold up every thread. */
+static cuseam_status reserve_stack(cuseam_device *device, const cuseam_plugin_function *found,
+                                   const char *name) {
+    cuseam_status status;
+    seam_shortage shortage = {0};
+    if (!found->stack_size || !device->table->stack_reserve) return CUSEAM_OK;
+    do {
+        seam_gate_close(device);
+        status = SEAM_CALL(device, stack_reserve, found->stack_size);
+        seam_gate_open(device->context);
+    } while (status == CUSEAM_ERROR_OUT_OF_MEMORY && seam_make_room(device, &shortage));
+    /* The lookup itself is good, and the launch will say what is wrong. */
+    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return status;
+    seam_log(device->options, CUSEAM_LOG_WARNING,
+             "kernel \"%.200s\" needs a stack of %" PRIu64
+             " bytes for each thread, which could not be reserved: %s",
+             name, found->stack_size, seam_message());
+    return CUSEAM_OK;
 }
 
 static cuseam_status load(cuseam_device *device, const void *code, uint64_t size,
@@ -44,7 +81,7 @@ static cuseam_status load(cuseam_device *device, const void *code, uint64_t size
         record->names[i].lowered = append(&space, names[i].lowered);
     }
     record->loaded.struct_size = sizeof record->loaded;
-    const cuseam_status status = SEAM_CALL(device, module_load, code, size, &record->loaded);
+    const cuseam_status status = load_when_idle(device, code, size, &record->loaded);
     return seam_object_keep(device, &record->object, status, record->loaded.handle.bytes, module->bytes);
 }
 
@@ -91,6 +128,11 @@ cuseam_status cuseam_module_destroy(cuseam_device *device, OpaqueCUmodule module
     return seam_object_destroy(device, &module_kind, SEAM_BITS(module), __func__);
 }
 
+cuseam_status cuseam_module_destroy_async(cuseam_device *device, OpaqueCUmodule module,
+                                          OpaqueCUstream stream) {
+    return seam_object_destroy_async(device, &module_kind, SEAM_BITS(module), stream, __func__);
+}
+
 static const char *symbol_of(const module_record *module, const char *name) {
     const char *lowered = seam_lowered_name(module->names, module->name_count, name);
     return lowered ? lowered : name;
@@ -107,6 +149,7 @@ static cuseam_status list_expressions(const module_record *module, cuseam_status
 /* A module's kernel replaces a borrowed one with the same bits, whose owner has unloaded it. */
 static cuseam_status add_function(cuseam_device *device, const cuseam_plugin_function *found,
                                   const char *name, seam_object *module) {
+    CUSEAM_TRY(reserve_stack(device, found, name));
     const bool known = found->parameter_count >= 0 && found->parameter_count <= CUSEAM_PLUGIN_MAX_PARAMETERS;
     const size_t sizes = known ? (size_t)found->parameter_count * sizeof(uint32_t) : 0;
     seam_function *function =

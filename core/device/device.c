@@ -1,12 +1,14 @@
 /* The checks and the questions that all calls of a device share. */
 #include "device/device.h"
 
+#include "device/context.h"
 #include "loader/selector.h"
 
 static cuseam_status report_loss(const cuseam_device *device) {
-    return SEAM_FAIL(CUSEAM_ERROR_DEVICE_LOST,
-                     "device %s is lost: close it and restart the process. First cause: %s",
-                     device->info.selector, device->first_cause);
+    return SEAM_FAIL(
+        CUSEAM_ERROR_DEVICE_LOST,
+        "device %s is lost: close it and, unless it was only reset, restart the process. First cause: %s",
+        device->info.selector, device->first_cause);
 }
 
 cuseam_status seam_device_check_not_lost(const cuseam_device *device) {
@@ -31,6 +33,7 @@ cuseam_status seam_slot_failed(cuseam_device *device, cuseam_status status) {
     seam_plugin_result(device->plugin, status);
     if (status != CUSEAM_ERROR_DEVICE_LOST) return status;
 
+    device->context->is_lost = true;
     seam_mutex_lock(&device->mutex);
     const bool is_first = device->state == SEAM_DEVICE_OPEN;
     if (is_first) {
@@ -47,6 +50,19 @@ cuseam_status seam_slot_failed(cuseam_device *device, cuseam_status status) {
 cuseam_status seam_slot_missing(const cuseam_device *device, const char *slot) {
     return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "device %s does not support %s: its plugin has no such slot",
                      device->info.selector, slot);
+}
+
+void seam_clean_up_step(cuseam_device *device, const char *what, cuseam_status status,
+                        seam_outcome *outcome) {
+    /* What a lost device held goes with its context. */
+    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return;
+    if (outcome) seam_outcome_add(outcome, status);
+    if (device->closing && !seam_forked(device)) {
+        seam_mutex_lock(&device->mutex);
+        seam_outcome_add(&device->close_outcome, status);
+        seam_mutex_unlock(&device->mutex);
+    }
+    seam_log(device->options, CUSEAM_LOG_ERROR, "clean-up of %s: %s", what, seam_message());
 }
 
 static seam_part *part_of_kind(const cuseam_device *device, const seam_part_kind *kind) {
@@ -66,11 +82,8 @@ void *seam_part_get(cuseam_device *device, const seam_part_kind *kind) {
     seam_mutex_lock(&device->mutex);
     seam_part *part = part_of_kind(device, kind);
     if (!part && (part = calloc(1, kind->size)) != NULL) {
-        seam_part **link = &device->parts;
-        while (*link && kind->is_released_last) link = &(*link)->next;
-        *part = (seam_part){.kind = kind, .next = *link};
-        if (kind->init) kind->init(device, part);
-        *link = part;
+        *part = (seam_part){.kind = kind, .next = device->parts};
+        device->parts = part;
     }
     seam_mutex_unlock(&device->mutex);
     return part;

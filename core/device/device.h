@@ -7,16 +7,25 @@
 
 typedef enum seam_device_state { SEAM_DEVICE_CLOSED, SEAM_DEVICE_OPEN, SEAM_DEVICE_LOST } seam_device_state;
 
-/* What stands for a point in queued work: a stream, an event or a host function. */
+/* What the work of a stream, an event or a host function follows. All devices of a context that know a stream
+   or an event share this. */
 typedef struct seam_work {
     seam_object object;
-    /* The waits that the work follows and that may never be met, or null. See stream/waits.h. */
-    _Atomic(struct seam_waits *) waits;
+    _Atomic(struct seam_waits *) waits; /* those that may never be met, or null; see spoiled_work.h */
+    _Atomic uint64_t capture;           /* the serial number of the last capture that it was part of */
+    size_t users;
+    struct seam_work *next_unused;
 } seam_work;
 
 typedef struct seam_stream {
-    seam_work work;
-    atomic_bool capturing; /* by cuseam_capture_begin */
+    seam_object object;
+    seam_work *work;
+    cuseam_device *device;
+    uint64_t serial;
+    _Atomic(struct seam_capture *) capture; /* that cuseam_capture_begin opened on it */
+    /* The context's mutex guards these. Borrowed streams are in no list. */
+    struct seam_stream *next, **link;
+    unsigned markers; /* threads that are recording an event on it, for a wait of their own */
 } seam_stream;
 
 /* State that a higher layer keeps once for each device. It is the first member of that state. */
@@ -27,14 +36,11 @@ typedef struct seam_part {
 
 typedef struct seam_part_kind {
     size_t size;
-    bool is_released_last; /* other parts use it while they are released */
-    /* Optional. Fills in a new part, which is zeroed. */
-    void (*init)(cuseam_device *device, seam_part *part);
-    /* Optional, at close: waits for what may outlast the wait for the device. */
-    void (*finish)(cuseam_device *device, seam_part *part);
-    /* Optional, in a forked child: whether another thread was changing the part at the fork. */
-    bool (*was_changing_at_fork)(seam_part *part);
-    /* At close, after all objects are released: releases what the part holds, but not its block. */
+    /* Optional, at close and before the wait for the device: ends whatever could block that. */
+    void (*interrupt)(cuseam_device *device, seam_part *part);
+    /* Optional, after that wait, which `is_idle` says was complete: the program is called no more. */
+    void (*finish)(cuseam_device *device, seam_part *part, bool is_idle);
+    /* Optional, after all objects are released: releases what the part holds, but not its block. */
     void (*release)(cuseam_device *device, seam_part *part);
 } seam_part_kind;
 
@@ -44,6 +50,7 @@ struct cuseam_device {
     cuseam_backend_device *backend;
     const cuseam_plugin_table *table; /* full length; a missing slot is null */
     uint32_t max_grid[3], max_block[3];
+    struct seam_context *context;
     seam_stream default_stream;
     seam_registry registry;
 
@@ -52,18 +59,19 @@ struct cuseam_device {
     struct seam_plugin *plugin;
     cuseam_device_info info;
     cuseam_device *next;
-    atomic_bool closing;
+    atomic_bool closing, released;
+    atomic_uint users;          /* the close, and the release that it may leave pending */
     _Atomic uint64_t closed_ns; /* 0 until the block may be used again */
+    seam_object *self;          /* stands for the device in that release */
+
+    /* The context's mutex guards these two. */
+    cuseam_device *next_in_context;
+    size_t holds; /* pending releases, and threads that use the backend for another device's sake */
 
     seam_mutex mutex; /* guards what follows; never held across a plugin call */
-    seam_condition changed;
-    /* The two exclude each other, because a wait for idle would ruin a capture. */
-    atomic_uint captures;
-    unsigned idle_waits;
-    seam_object *deferred, **deferred_tail; /* releases that wait for the captures to end */
     seam_part *parts;
-    _Atomic(const struct seam_wait_hooks *) wait_hooks; /* set before any work has `waits` */
-    char first_cause[512];                              /* of the loss */
+    seam_outcome close_outcome;
+    char first_cause[512]; /* of the loss */
 };
 
 static inline bool seam_forked(const cuseam_device *device) {
@@ -103,9 +111,19 @@ static inline cuseam_status seam_slot_result(cuseam_device *device, cuseam_statu
 #define SEAM_CALL_0(device, slot)                                                                            \
     ((device)->table->slot ? seam_slot_result(device, (device)->table->slot((device)->backend))              \
                            : seam_slot_missing(device, #slot))
-/* The same for seam_kind::release, which skips the plugin after a fork. */
-#define SEAM_CALL_RELEASE(device, slot, ...)                                                                 \
-    (seam_forked(device) ? CUSEAM_OK : SEAM_CALL(device, slot, __VA_ARGS__))
+/* The same for seam_kind::release. It skips the plugin after a fork, and for what is not ours or is stale. */
+#define SEAM_CALL_RELEASE(device, object, slot, ...)                                                         \
+    (seam_forked(device) || (object)->borrowed ? CUSEAM_OK : SEAM_CALL(device, slot, __VA_ARGS__))
+/* Defines `function` as the seam_kind::release of a handle that one slot destroys. */
+#define SEAM_DEFINE_RELEASE(function, handle_type, slot)                                                     \
+    static cuseam_status function(cuseam_device *device, seam_object *object) {                              \
+        handle_type handle;                                                                                  \
+        SEAM_SET_BITS(handle, object->bits);                                                                 \
+        return SEAM_CALL_RELEASE(device, object, slot, handle);                                              \
+    }
+
+/* Logs a failed step of a clean-up, and keeps the first in `outcome`, which may be null, and for a close. */
+void seam_clean_up_step(cuseam_device *device, const char *what, cuseam_status status, seam_outcome *outcome);
 
 /* Returns the device's part of this kind, or null if it has none yet. */
 void *seam_part_find(cuseam_device *device, const seam_part_kind *kind);

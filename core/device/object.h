@@ -19,24 +19,14 @@ void seam_object_unknown(const seam_kind *kind, uint64_t bits);
 /* Returns the object, or null with the message for CUSEAM_ERROR_INVALID_HANDLE. */
 void *seam_object_get(cuseam_device *device, const seam_kind *kind, uint64_t bits);
 
+/* The checks of a public destroy function, which then takes the object and its descendants out of the
+   registry. `objects` stays null where there is nothing to release: for null, in a forked child, or if a loan
+   was ended. */
+cuseam_status seam_object_retire(cuseam_device *device, const seam_kind *kind, uint64_t bits,
+                                 const char *call, seam_object **objects);
+
 /* All of a public destroy function. Null does nothing, and a lost or forked device is no error. */
 cuseam_status seam_object_destroy(cuseam_device *device, const seam_kind *kind, uint64_t bits,
                                   const char *call);
-
-/* Logs a failed step of a clean-up, and keeps the first. */
-void seam_clean_up_step(const cuseam_device *device, const char *what, cuseam_status status,
-                        seam_outcome *outcome);
-
-/* Releases and frees a list from seam_registry_take. */
-void seam_objects_release(cuseam_device *device, seam_object *list, seam_outcome *outcome);
-
-/* Waits for all of the device's work. Gives CUSEAM_ERROR_INVALID_STATE during a capture. */
-cuseam_status seam_device_wait_idle(cuseam_device *device);
-
-/* Bracket a capture. The end of the last one runs the releases that were put off. */
-void seam_capture_opened(cuseam_device *device);
-void seam_capture_closed(cuseam_device *device, seam_outcome *outcome);
-/* With the device's mutex held, or at close. */
-seam_object *seam_deferred_take(cuseam_device *device);
 
 #endif

@@ -113,21 +113,6 @@ static cuseam_status memory_destroy(host_device *host, const cuseam_memory_info 
     return CUSEAM_OK;
 }
 
-typedef struct free_step {
-    host_work work;
-    block *memory;
-} free_step;
-
-static void run_free(host_device *host, host_work *work) {
-    destroy_block(host, ((free_step *)work)->memory);
-}
-
-static cuseam_status memory_destroy_async(host_device *host, const cuseam_memory_info *memory,
-                                          OpaqueCUstream stream) {
-    const free_step step = {{.run = run_free}, find(host, SEAM_BITS(memory->base))};
-    return HOST_QUEUE(host, stream, step);
-}
-
 static cuseam_status memory_granularity(host_device *host, cuseam_location location, uint64_t *granularity) {
     (void)host;
     (void)location;
@@ -153,7 +138,6 @@ void seam_host_memory_slots(cuseam_plugin_table *table) {
     table->memory_create = memory_create;
     table->memory_destroy = memory_destroy;
     table->memory_create_async = memory_create_async;
-    table->memory_destroy_async = memory_destroy_async;
     table->memory_granularity = memory_granularity;
     table->memory_export = memory_export;
     table->memory_import = memory_import;

@@ -1,13 +1,13 @@
 /* Opens and closes a device. */
 #include "instance/device_life.h"
 
+#include "device/room.h"
+#include "device/spoiled_work.h"
+#include "device/wait.h"
 #include "stream/stream.h"
-#include "stream/waits.h"
 
 /* A closed device's block is kept, so that its use is an error and no crash, until this many more close. */
 enum { CLOSED_DEVICES_KEPT = 16 };
-
-#define CAPTURE_PATIENCE CUSEAM_MILLISECONDS(2000)
 
 /* Gives a zeroed block that is in no list. */
 static cuseam_device *take_block(cuseam_instance *instance) {
@@ -35,15 +35,88 @@ static uint32_t launch_limit(const cuseam_device *device, cuseam_attribute key) 
     return known && value > 0 && value < UINT32_MAX ? (uint32_t)value : UINT32_MAX - 1;
 }
 
+void seam_instance_let_go(cuseam_instance *instance) {
+    if (--instance->users) return;
+    while (instance->devices) {
+        cuseam_device *device = instance->devices;
+        instance->devices = device->next;
+        free(device);
+    }
+    seam_plugins_free(instance);
+    free((char *)instance->options.plugin_path);
+    free((char *)instance->options.cache_dir);
+    free(instance);
+}
+
+static void let_go(cuseam_device *device) {
+    cuseam_instance *instance = device->instance;
+    if (--device->users) return;
+    device->closed_ns = seam_now_ns();
+    seam_instance_let_go(instance);
+}
+
+static void release_parts(cuseam_device *device) {
+    for (seam_part *part = device->parts, *next; part; part = next) {
+        next = part->next;
+        if (part->kind->release) part->kind->release(device, part);
+        free(part);
+    }
+}
+
+static cuseam_status close_backend(cuseam_device *device) {
+    return seam_plugin_result(device->plugin,
+                              device->table->device_close(device->backend, seam_forked(device)));
+}
+
+/* The last release of a device. The device may be gone when this returns, so it reports its own failure. */
+static cuseam_status release_self(cuseam_device *device, seam_object *object) {
+    (void)object;
+    release_parts(device);
+    seam_gate_forget(device);
+    seam_clean_up_step(device, "the device", close_backend(device), NULL);
+    device->released = true;
+    let_go(device);
+    return CUSEAM_OK;
+}
+
+/* A GPU's plugin unloads its kernel and frees pinned memory. */
+static seam_cost cost_of_self(cuseam_device *device, const seam_object *object) {
+    (void)object;
+    return device->info.vendor == CUSEAM_VENDOR_HOST ? SEAM_COST_NONE : SEAM_COST_STALLS;
+}
+
+static const seam_kind device_kind = {
+    .name = "device", .is_used_by_work = true, .cost_of = cost_of_self, .release = release_self};
+
+/* Opening loads a kernel, for which the driver would hold up every thread while it waits for the GPU. */
+static cuseam_status open_backend(seam_plugin *plugin, uint32_t index, cuseam_backend_device **backend) {
+    cuseam_device *neighbour = seam_device_hold_open(plugin, index);
+    cuseam_status status;
+    seam_shortage shortage = {0};
+    do {
+        if (neighbour) seam_gate_close(neighbour);
+        status = seam_plugin_result(plugin, plugin->table.device_open(plugin->backend, index, backend));
+        if (neighbour) seam_gate_open(neighbour->context);
+    } while (neighbour && status == CUSEAM_ERROR_OUT_OF_MEMORY && seam_make_room(neighbour, &shortage));
+    if (!neighbour) return status;
+    seam_context *context = neighbour->context;
+    seam_mutex_lock(&context->mutex);
+    seam_device_let_go(neighbour);
+    seam_mutex_unlock(&context->mutex);
+    return status;
+}
+
 cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, uint32_t index,
                                cuseam_device **device) {
     cuseam_device *made = take_block(instance);
-    if (!made) return SEAM_NO_MEMORY("a device");
-    cuseam_status status = seam_plugin_describe(plugin, index, &made->info);
-    if (status == CUSEAM_OK)
-        status =
-            seam_plugin_result(plugin, plugin->table.device_open(plugin->backend, index, &made->backend));
+    seam_object *self = seam_object_new(&device_kind, sizeof *self);
+    seam_context *context = seam_context_new();
+    cuseam_status status = made && self && context ? seam_plugin_describe(plugin, index, &made->info)
+                                                   : SEAM_NO_MEMORY("a device");
+    if (status == CUSEAM_OK) status = open_backend(plugin, index, &made->backend);
     if (status != CUSEAM_OK) {
+        free(context);
+        free(self);
         free(made);
         return status;
     }
@@ -53,17 +126,22 @@ cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, u
     made->plugin = plugin;
     made->instance = instance;
     made->options = &instance->options;
-    made->default_stream.work.object.kind = &seam_stream_kind;
-    made->deferred_tail = &made->deferred;
+    made->self = self;
+    made->users = 2;
+    made->default_stream.object.kind = &seam_stream_kind;
+    made->default_stream.device = made;
     seam_registry_init(&made->registry);
     seam_mutex_init(&made->mutex);
-    seam_condition_init(&made->changed);
     for (uint32_t axis = 0; axis < 3; axis++) {
         made->max_grid[axis] = launch_limit(made, CUSEAM_ATTRIBUTE_MAX_GRID_X + axis);
         made->max_block[axis] = launch_limit(made, CUSEAM_ATTRIBUTE_MAX_BLOCK_X + axis);
     }
     made->state = SEAM_DEVICE_OPEN;
+    seam_context_join(made, index, context);
+    /* Starting the thread takes longer than a release may. If it fails, the first release tries again. */
+    if (made->context->plugin) (void)seam_releases_prepare(made->context);
 
+    instance->users++;
     seam_mutex_lock(&instance->mutex);
     made->next = instance->devices;
     instance->devices = made;
@@ -73,54 +151,99 @@ cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, u
     return CUSEAM_OK;
 }
 
-static void finish_work(cuseam_device *device, seam_outcome *outcome) {
+bool seam_device_interrupt(cuseam_device *device) {
+    if (atomic_exchange(&device->closing, true)) return false;
+    if (seam_forked(device)) return true;
     for (seam_object *object = device->registry.roots; object; object = object->next)
         if (object->kind->interrupt) object->kind->interrupt(device, object);
-    /* A close cannot be put off, so it gives another device's capture time to end. */
+    for (seam_part *part = device->parts; part; part = part->next)
+        if (part->kind->interrupt) part->kind->interrupt(device, part);
+    return true;
+}
+
+/* Returns whether the whole context was waited for. Only another device can block it or be capturing now. */
+static bool wait_for_work(cuseam_device *device) {
+    seam_context *context = device->context;
     const uint64_t began = seam_now_ns();
     cuseam_status status;
-    while ((status = seam_device_wait_idle(device)) == CUSEAM_ERROR_INVALID_STATE &&
-           seam_now_ns() - began < CAPTURE_PATIENCE)
+    while ((status = seam_wait_for_context(device, context->users > 1)) == CUSEAM_ERROR_INVALID_STATE &&
+           !seam_context_is_blocked(context) && seam_now_ns() - began < SEAM_PATIENCE)
         seam_back_off(began);
-    seam_clean_up_step(device, "queued work", status, outcome);
-    for (seam_part *part = device->parts; part; part = part->next)
-        if (part->kind->finish) part->kind->finish(device, part);
+    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return true;
+    if (status != CUSEAM_ERROR_INVALID_STATE) seam_clean_up_step(device, "queued work", status, NULL);
+    (void)seam_wait_for_streams(device, true, SEAM_PATIENCE);
+    return context->users == 1;
+}
+
+/* Releases what no work uses, and returns the other objects, with the device's own as the last. */
+static seam_object *release_unused_objects(cuseam_device *device) {
+    seam_object *used = NULL, **tail = &used;
+    for (seam_object *object = seam_registry_take_all(&device->registry), *next; object; object = next) {
+        next = object->next;
+        object->next = NULL;
+        if (object->kind->is_used_by_work || object->parent) {
+            *tail = object;
+            tail = &object->next;
+        } else {
+            seam_objects_release(device, object, NULL);
+        }
+    }
+    seam_registry_fini(&device->registry);
+    *tail = device->self;
+    return used;
 }
 
 /* A fork can catch another thread halfway through a list. The child then leaves the objects to its exit. */
 static bool was_changing_at_fork(cuseam_device *device) {
-    for (seam_part *part = device->parts; part; part = part->next)
-        if (part->kind->was_changing_at_fork && part->kind->was_changing_at_fork(part)) return true;
-    return seam_mutex_is_held(&device->registry.writer) || seam_mutex_is_held(&device->mutex);
+    seam_context *context = device->context;
+    const seam_wait_hooks *hooks = context->wait_hooks;
+    return seam_mutex_is_held(&device->registry.writer) || seam_mutex_is_held(&device->mutex) ||
+           seam_mutex_is_held(&context->mutex) || seam_mutex_is_held(&context->wait_marks_mutex) ||
+           (hooks && hooks->was_changing_at_fork(context));
 }
 
-static void release_objects(cuseam_device *device, seam_outcome *outcome) {
-    seam_objects_release(device, seam_deferred_take(device), outcome);
-    seam_objects_release(device, seam_registry_take_all(&device->registry), outcome);
-    seam_waits_drop(device, &device->default_stream.work);
-    while (device->parts) {
-        seam_part *part = device->parts;
-        part->kind->release(device, part);
-        device->parts = part->next;
-        free(part);
+static cuseam_status close_after_fork(cuseam_device *device) {
+    seam_context *context = device->context;
+    if (!was_changing_at_fork(device)) {
+        seam_releases_drop(device);
+        seam_objects_release(device, seam_registry_take_all(&device->registry), NULL);
+        seam_registry_fini(&device->registry);
+        release_parts(device);
+        seam_gate_forget(device);
+        if (--context->users == 0) seam_context_free(context, true);
     }
-    seam_registry_fini(&device->registry);
+    free(device->self);
+    device->users--;
+    return close_backend(device);
+}
+
+static cuseam_status close_live(cuseam_device *device) {
+    seam_context *context = device->context;
+    const uint64_t horizon = seam_releases_horizon(context);
+    const bool is_idle = wait_for_work(device);
+    for (seam_part *part = device->parts; part; part = part->next)
+        if (part->kind->finish) part->kind->finish(device, part, is_idle);
+    seam_context_remove(device);
+    seam_release_device(device, release_unused_objects(device), is_idle ? horizon : 0);
+    seam_releases_leave(context);
+
+    seam_mutex_lock(&device->mutex);
+    const cuseam_status status = seam_outcome_end(&device->close_outcome);
+    seam_mutex_unlock(&device->mutex);
+    return status;
+}
+
+cuseam_status seam_device_finish_close(cuseam_device *device) {
+    const cuseam_status status = seam_forked(device) ? close_after_fork(device) : close_live(device);
+    device->state = SEAM_DEVICE_CLOSED;
+    let_go(device);
+    return status;
 }
 
 cuseam_status cuseam_device_close(cuseam_device *device) {
     if (!device) return CUSEAM_OK;
     SEAM_ENTER_EVEN_IF_LOST(device);
-    if (atomic_exchange(&device->closing, true))
+    if (!seam_device_interrupt(device))
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "another thread is closing the device");
-
-    seam_outcome outcome = {0};
-    const bool forked = seam_forked(device);
-    if (!forked) finish_work(device, &outcome);
-    if (!forked || !was_changing_at_fork(device)) release_objects(device, &outcome);
-    const cuseam_status status = device->table->device_close(device->backend, forked);
-    seam_clean_up_step(device, "the device", seam_plugin_result(device->plugin, status), &outcome);
-
-    device->state = SEAM_DEVICE_CLOSED;
-    device->closed_ns = seam_now_ns();
-    return seam_outcome_end(&outcome);
+    return seam_device_finish_close(device);
 }

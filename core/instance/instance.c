@@ -1,19 +1,21 @@
 /* Creates and destroys an instance. */
 #include "compile/binary.h"
-#include "device/device.h"
 #include "host/host.h"
+#include "instance/device_life.h"
 
 enum { DEFAULT_STAGING_THREADS = 12, MAX_STAGING_THREADS = 64 };
 
 static void forward_log(cuseam_log_level level, const char *message, void *argument) {
-    const cuseam_instance *instance = argument;
+    cuseam_instance *instance = argument;
     if (!instance->user_log || level > instance->options.log_level) return;
 
     /* The callback may fail a call of its own, while ours is about to return this message. */
     char pending[SEAM_MESSAGE_SIZE];
     (void)snprintf(pending, sizeof pending, "%s", seam_message());
     seam_callback_depth++;
-    instance->user_log(level, message, instance->user_log_argument);
+    instance->logging++;
+    if (!instance->destroyed) instance->user_log(level, message, instance->user_log_argument);
+    instance->logging--;
     seam_callback_depth--;
     seam_message_set("%s", pending);
 }
@@ -49,6 +51,7 @@ cuseam_status cuseam_instance_create(const cuseam_instance_options *options, cus
     if (!made) return SEAM_NO_MEMORY("an instance");
     made->user_log = ours.log;
     made->user_log_argument = ours.log_user;
+    made->users = 1;
     made->fork_count = seam_fork_count;
     made->host = (seam_plugin){.name = "host", .loaded = true};
     seam_host_slots(&made->host.table);
@@ -82,20 +85,20 @@ cuseam_status cuseam_instance_destroy(cuseam_instance *instance) {
     if (seam_callback_depth) return seam_instance_refuse(__func__);
 
     seam_outcome outcome = {0};
-    while (instance->devices) {
-        cuseam_device *device = instance->devices;
-        instance->devices = device->next;
-        if (device->state != SEAM_DEVICE_CLOSED) seam_outcome_add(&outcome, cuseam_device_close(device));
-        free(device);
-    }
+    /* One device's wait would keep another's close from waiting for the GPU that they share. */
+    for (cuseam_device *device = instance->devices; device; device = device->next)
+        if (device->state != SEAM_DEVICE_CLOSED) (void)seam_device_interrupt(device);
+    for (cuseam_device *device = instance->devices; device; device = device->next)
+        if (device->state != SEAM_DEVICE_CLOSED) seam_outcome_add(&outcome, seam_device_finish_close(device));
     /* Only a fork can have caught another thread halfway through the list. */
     if (!seam_mutex_is_held(&instance->binaries.writer)) {
         seam_binaries_free(seam_registry_take_all(&instance->binaries));
         seam_registry_fini(&instance->binaries);
     }
-    seam_plugins_free(instance);
-    free((char *)instance->options.plugin_path);
-    free((char *)instance->options.cache_dir);
-    free(instance);
+    /* A release that was left pending keeps the instance, but no longer reaches the program's log. */
+    instance->destroyed = true;
+    for (const uint64_t began = seam_now_ns(); instance->logging && instance->fork_count == seam_fork_count;)
+        seam_back_off(began);
+    seam_instance_let_go(instance);
     return seam_outcome_end(&outcome);
 }

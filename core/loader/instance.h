@@ -21,6 +21,7 @@ typedef struct seam_plugin {
     bool loaded;
     cuseam_plugin_table table; /* full length; a missing slot is null */
     cuseam_backend *backend;
+    const void *identity; /* the same for every instance that has loaded this library */
 
     seam_once started;
     uint32_t fork_count; /* when it was */
@@ -34,6 +35,9 @@ struct cuseam_instance {
     cuseam_log_function user_log;
     void *user_log_argument;
     uint32_t fork_count;
+    atomic_uint users;     /* the program, and each device that is not yet fully released */
+    atomic_bool destroyed; /* by the program, which hears no more of it */
+    atomic_uint logging;   /* threads that are passing a message on */
 
     seam_mutex mutex; /* guards each seam_once and the list of devices */
     seam_condition changed;

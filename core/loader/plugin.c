@@ -61,6 +61,7 @@ static cuseam_status read_table(const cuseam_instance *instance, seam_plugin *pl
     cuseam_plugin_table *table = &plugin->table;
     const size_t whole_slots = theirs->struct_size - theirs->struct_size % sizeof table->device_close;
     memcpy(table, theirs, whole_slots < sizeof *table ? whole_slots : sizeof *table);
+    plugin->identity = theirs;
     drop_unpaired_slots(table);
     if (!table->last_error || !table->backend_create || !table->backend_destroy || !table->driver_start ||
         !table->device_describe || !table->device_open || !table->device_close)

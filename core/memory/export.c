@@ -1,4 +1,5 @@
 /* Memory that leaves and enters the process as an OS handle. */
+#include "device/room.h"
 #include "memory/memory.h"
 
 static cuseam_status granularity_at(cuseam_device *device, cuseam_location location, uint64_t *granularity) {
@@ -30,7 +31,7 @@ cuseam_status cuseam_alloc_exportable(cuseam_device *device, uint64_t size, cuse
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->info.location = location;
     cuseam_round_up(size, granularity, &record->info.allocation_size);
-    return seam_memory_keep(device, record, SEAM_CALL(device, memory_create, &record->info), memory);
+    return seam_memory_keep(device, record, seam_memory_create(device, &record->info), memory);
 }
 
 cuseam_status cuseam_memory_export(cuseam_device *device, OpaqueCUdeviceptr memory,
@@ -72,6 +73,7 @@ cuseam_status cuseam_memory_import(cuseam_device *device, const cuseam_exported_
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->info.location = ours.location;
     record->info.allocation_size = ours.allocation_size;
-    return seam_memory_keep(device, record, SEAM_CALL(device, memory_import, ours.handle, &record->info),
-                            memory);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, memory_import, ours.handle, &record->info);
+    return seam_memory_keep(device, record, status, memory);
 }

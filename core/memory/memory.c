@@ -1,13 +1,27 @@
 /* Allocation and release. */
 #include "memory/memory.h"
 
+#include "device/room.h"
 #include "stream/stream.h"
 
 enum { MAX_NUMA_NODES = 1024 };
 
 static cuseam_status release_memory(cuseam_device *device, seam_object *object) {
-    if (object->borrowed) return CUSEAM_OK;
-    return SEAM_CALL_RELEASE(device, memory_destroy, &((seam_memory *)object)->info);
+    return SEAM_CALL_RELEASE(device, object, memory_destroy, &((seam_memory *)object)->info);
+}
+
+seam_cost seam_memory_cost(cuseam_device *device, const cuseam_memory_info *info) {
+    const bool stalls = device->table->memory_destroy_stalls
+                            ? device->table->memory_destroy_stalls(device->backend, info)
+                            : device->info.vendor != CUSEAM_VENDOR_HOST && device->table->device_sync &&
+                                  info->kind != CUSEAM_MEMORY_EXPORTABLE &&
+                                  info->kind != CUSEAM_MEMORY_IMPORTED;
+    if (!stalls) return SEAM_COST_NONE;
+    return info->kind == CUSEAM_MEMORY_PINNED ? SEAM_COST_KEEP : SEAM_COST_STALLS;
+}
+
+static seam_cost cost_of_memory(cuseam_device *device, const seam_object *object) {
+    return seam_memory_cost(device, &((const seam_memory *)object)->info);
 }
 
 const seam_kind seam_memory_kind = {
@@ -15,6 +29,7 @@ const seam_kind seam_memory_kind = {
     .hint = "pass the first byte of memory that this device allocated, and free it only once",
     .is_memory = true,
     .is_used_by_work = true,
+    .cost_of = cost_of_memory,
     .release = release_memory};
 
 seam_memory *seam_memory_new(cuseam_memory_kind kind, uint64_t size) {
@@ -29,6 +44,7 @@ void seam_memory_set_span(seam_memory *memory) {
     const cuseam_memory_info *info = &memory->info;
     memory->span.object.bits = memory->span.range.address = SEAM_BITS(info->base);
     memory->span.range.size = info->size;
+    if (memory->span.capacity < info->size) memory->span.capacity = info->size;
     if (info->location != CUSEAM_LOCATION_DEVICE) memory->span.places = CUSEAM_PLACE_HOST;
     if (info->kind == CUSEAM_MEMORY_MANAGED) memory->span.places = CUSEAM_PLACE_MANAGED;
 }
@@ -53,14 +69,21 @@ cuseam_status seam_memory_keep(cuseam_device *device, seam_memory *record, cusea
     return status;
 }
 
+/* Gives 0 unless an allocation begins at `pointer`. The kind is read inside the section, so that racing
+   releases are safe. `found` may be null. */
+static cuseam_memory_kind kind_at(cuseam_device *device, OpaqueCUdeviceptr pointer, seam_memory **found) {
+    seam_reader *reader = seam_registry_read(&device->registry);
+    seam_memory *memory =
+        (seam_memory *)seam_registry_find(&device->registry, &seam_memory_kind, SEAM_BITS(pointer));
+    const cuseam_memory_kind kind = memory ? memory->info.kind : 0;
+    seam_registry_read_end(reader);
+    if (found) *found = memory;
+    return kind;
+}
+
 cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, cuseam_memory_kind kind,
                               const char *maker, seam_memory **memory) {
-    /* The kind is read inside the section, so that racing calls of cuseam_free_async are safe. */
-    seam_reader *reader = seam_registry_read(&device->registry);
-    *memory = (seam_memory *)seam_registry_find(&device->registry, &seam_memory_kind, SEAM_BITS(pointer));
-    const bool is_of_kind = *memory && (*memory)->info.kind == kind;
-    seam_registry_read_end(reader);
-    if (is_of_kind) return CUSEAM_OK;
+    if (kind_at(device, pointer, memory) == kind) return CUSEAM_OK;
     if (!*memory) {
         seam_object_unknown(&seam_memory_kind, SEAM_BITS(pointer));
         return CUSEAM_ERROR_INVALID_HANDLE;
@@ -85,16 +108,37 @@ cuseam_status seam_check_location(cuseam_location location) {
     return SEAM_INVALID("%" PRIu32 " is not a cuseam_location", location);
 }
 
+cuseam_status seam_memory_create(cuseam_device *device, cuseam_memory_info *info) {
+    const bool is_on_host = info->location != CUSEAM_LOCATION_DEVICE || info->kind == CUSEAM_MEMORY_MANAGED ||
+                            device->info.vendor == CUSEAM_VENDOR_HOST;
+    if (info->size > (is_on_host ? seam_memory_total() : device->info.memory_size))
+        return SEAM_CALL(device, memory_create, info); /* no release can make room for this */
+    if (is_on_host && info->kind != CUSEAM_MEMORY_REGISTERED) seam_make_room_on_host(device);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, memory_create, info);
+    return status;
+}
+
+static bool reuse_pinned(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr *memory, void **host) {
+    seam_memory *record = (seam_memory *)seam_release_reuse(device, &seam_memory_kind, size);
+    if (!record) return false;
+    record->info.size = record->info.allocation_size = size;
+    if (host) *host = record->info.host;
+    *memory = seam_memory_add(device, record, NULL);
+    return true;
+}
+
 /* `host` gives the memory to register, or takes the new memory's address, or is null. */
 static cuseam_status create(cuseam_device *device, cuseam_memory_kind kind, uint64_t size,
                             OpaqueCUdeviceptr *memory, void **host) {
+    if (kind == CUSEAM_MEMORY_PINNED && reuse_pinned(device, size, memory, host)) return CUSEAM_OK;
     seam_memory *record = seam_memory_new(kind, size);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->span.object.must_release_before_return = kind == CUSEAM_MEMORY_REGISTERED;
     if (kind == CUSEAM_MEMORY_REGISTERED) record->info.host = *host;
     if (kind == CUSEAM_MEMORY_REGISTERED || kind == CUSEAM_MEMORY_PINNED)
         record->info.location = CUSEAM_LOCATION_HOST;
-    const cuseam_status status = SEAM_CALL(device, memory_create, &record->info);
+    const cuseam_status status = seam_memory_create(device, &record->info);
     if (status == CUSEAM_OK && host) *host = record->info.host;
     return seam_memory_keep(device, record, status, memory);
 }
@@ -144,21 +188,20 @@ cuseam_status cuseam_alloc_async(cuseam_device *device, uint64_t size, OpaqueCUs
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, NULL));
     seam_memory *record = seam_memory_new(CUSEAM_MEMORY_STREAM_ORDERED, size);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    return seam_memory_keep(device, record, SEAM_CALL(device, memory_create_async, &record->info, stream),
-                            memory);
+    cuseam_status status;
+    if (device->info.vendor == CUSEAM_VENDOR_HOST) seam_make_room_on_host(device);
+    SEAM_CALL_WITH_ROOM(status, device, memory_create_async, &record->info, stream);
+    return seam_memory_keep(device, record, status, memory);
 }
 
 cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory) {
     return seam_object_destroy(device, &seam_memory_kind, SEAM_BITS(memory), __func__);
 }
 
+/* The driver's pool can use the memory again at once, for later work on the same stream. */
 static cuseam_status free_in_order(cuseam_device *device, OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
-    seam_memory *record;
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, "cuseam_free_async", NULL));
-    CUSEAM_TRY(seam_memory_get(device, memory, CUSEAM_MEMORY_STREAM_ORDERED, "cuseam_alloc_async", &record));
-    if (seam_device_support(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) != CUSEAM_SUPPORT_NATIVE)
-        return cuseam_free(device, memory);
-
+    if (!device->context->has_freed_in_order) device->context->has_freed_in_order = true;
     /* It leaves the registry first, because the pool may hand the address to another thread at once. */
     seam_object *taken = seam_registry_take(&device->registry, &seam_memory_kind, SEAM_BITS(memory));
     if (!taken) return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "another thread has freed the memory");
@@ -175,6 +218,14 @@ cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory,
     if (CUSEAM_IS_NULL(memory)) return CUSEAM_OK;
     SEAM_ENTER_EVEN_IF_LOST(device);
     if (device->state == SEAM_DEVICE_LOST || seam_forked(device)) return cuseam_free(device, memory);
+    const cuseam_memory_kind kind = kind_at(device, memory, NULL);
+    if (kind == CUSEAM_MEMORY_REGISTERED)
+        return SEAM_INVALID("memory 0x%" PRIx64
+                            " is registered, and so is yours again when its release returns; use cuseam_free",
+                            SEAM_BITS(memory));
+    if (kind != CUSEAM_MEMORY_STREAM_ORDERED || !device->table->memory_destroy_async ||
+        seam_device_support(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) != CUSEAM_SUPPORT_NATIVE)
+        return seam_object_destroy_async(device, &seam_memory_kind, SEAM_BITS(memory), stream, __func__);
     const cuseam_status status = free_in_order(device, memory, stream);
     /* This may be the first call to meet the loss, as at exit. */
     return status == CUSEAM_ERROR_DEVICE_LOST ? cuseam_free(device, memory) : status;

@@ -10,6 +10,12 @@ typedef struct seam_memory {
 
 extern const seam_kind seam_memory_kind;
 
+/* What the release of such memory does beside a busy device. */
+seam_cost seam_memory_cost(cuseam_device *device, const cuseam_memory_info *info);
+
+/* Has the plugin make the memory that `info` describes, waiting for pending releases if there is no room. */
+cuseam_status seam_memory_create(cuseam_device *device, cuseam_memory_info *info);
+
 /* Returns a record for the plugin to fill in, or null with a message. free() it if that fails. */
 seam_memory *seam_memory_new(cuseam_memory_kind kind, uint64_t size);
 /* Registers it once `info.base` is set, and returns that. `parent` may be null. */

@@ -1,4 +1,5 @@
 /* Whether a range of addresses is memory that the device may use. */
+#include "device/release.h"
 #include "memory/memory.h"
 
 static bool find_own(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
@@ -16,7 +17,7 @@ static cuseam_status find_foreign(cuseam_device *device, uint64_t address, seam_
         if (address - extent->address < extent->size) return CUSEAM_OK;
     }
     *extent = (cuseam_plugin_extent){.struct_size = sizeof *extent};
-    if (address && device->table->memory_extent)
+    if (address && device->table->memory_extent && !seam_address_is_retired(device->context, address))
         CUSEAM_TRY(SEAM_CALL(device, memory_extent, address, extent));
     if (address - extent->address >= extent->size) extent->size = 0;
     if (cache) cache->extents[cache->stored++ % SEAM_LENGTH(cache->extents)] = *extent;

@@ -164,6 +164,10 @@ seam_object *seam_registry_take_unless_lent(seam_registry *registry, const seam_
         object->loans--;
     else if (object)
         take_family(registry, object, &list);
+    if (list && object->parent) {
+        object->is_retired_child = true;
+        object->parent->retired_children++;
+    }
     write_end(registry);
     return list;
 }

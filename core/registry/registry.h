@@ -14,15 +14,28 @@
 
 typedef struct seam_object seam_object;
 
+/* What the driver's call that releases a thing does beside a busy device. */
+typedef enum seam_cost {
+    SEAM_COST_NONE,   /* it returns at once */
+    SEAM_COST_WAITS,  /* it waits for all queued work, but holds up only its caller */
+    SEAM_COST_STALLS, /* it holds up every other thread meanwhile */
+    SEAM_COST_KEEP    /* the same, and the thing can be used again instead */
+} seam_cost;
+
+/* All that the core knows of one kind of handle. */
 typedef struct seam_kind {
     const char *name;     /* for messages: "stream" */
     const char *hint;     /* optional: what to do about an unknown handle */
     bool is_memory;       /* the object is a seam_span, and is found by address too */
-    bool is_used_by_work; /* queued work may use it, so the device is synchronised before its release */
-    /* Optional, at close and before the device is synchronised: ends whatever could block that. */
+    bool is_used_by_work; /* so its release comes after a wait for that work */
+    seam_cost cost;
+    /* Optional: the cost, where it differs from object to object. */
+    seam_cost (*cost_of)(cuseam_device *device, const seam_object *object);
+    /* Optional, at close and before the wait for the device: ends whatever could block that. */
     void (*interrupt)(cuseam_device *device, seam_object *object);
-    /* Releases all that the object holds, but not the object's own block, whatever it returns. After a fork
-       (seam_forked) it calls no plugin, takes no lock and joins no thread. Optional. */
+    /* Releases all that the object holds, but not the object's own block, whatever it returns. It may run on
+       any thread. After a fork (seam_forked) it calls no plugin, takes no lock and joins no thread. Optional.
+     */
     cuseam_status (*release)(cuseam_device *device, seam_object *object);
 } seam_kind;
 
@@ -38,12 +51,16 @@ struct seam_object {
     seam_object *parent, *children;  /* children go first when their parent is destroyed */
     seam_object *next, *previous;    /* siblings, newest first */
     seam_object *next_in_bucket;
+    atomic_uint retired_children; /* taken out but not yet released; the object must outlast them */
+    bool is_retired_child;        /* it counts in its parent's `retired_children` */
+    struct seam_release *release; /* in the object's block, if work uses its kind */
 };
 
 typedef struct seam_span {
     seam_object object;
     seam_range range;
-    uint32_t places; /* CUSEAM_PLACE_ bits */
+    uint64_t capacity; /* the most that `range.size` has been */
+    uint32_t places;   /* CUSEAM_PLACE_ bits */
 } seam_span;
 
 enum { SEAM_READER_SLOTS = 32, SEAM_FIRST_BUCKETS = 64, SEAM_SPAN_HINTS = 64, SEAM_CACHE_LINE = 64 };

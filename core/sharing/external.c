@@ -1,7 +1,9 @@
 /* Memory that a graphics API allocated, and the buffers in it. */
 #include "sharing/external.h"
 
+#include "device/room.h"
 #include "memory/memory.h"
+#include "stream/stream.h"
 
 typedef struct external_memory {
     seam_object object;
@@ -12,11 +14,7 @@ typedef struct external_memory {
 /* More than any address space holds, and far enough from 2^64 that a driver's rounding cannot wrap. */
 #define MAX_ALLOCATION_SIZE (UINT64_C(1) << 57)
 
-static cuseam_status release_memory(cuseam_device *device, seam_object *object) {
-    OpaqueCUexternalMemory memory;
-    SEAM_SET_BITS(memory, object->bits);
-    return SEAM_CALL_RELEASE(device, external_memory_destroy, memory);
-}
+SEAM_DEFINE_RELEASE(release_memory, OpaqueCUexternalMemory, external_memory_destroy)
 
 static const seam_kind external_kind = {
     .name = "external memory", .is_used_by_work = true, .release = release_memory};
@@ -53,7 +51,8 @@ cuseam_status cuseam_external_memory_import(cuseam_device *device, const cuseam_
 
     external_memory *record = seam_object_new(&external_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status = SEAM_CALL(device, external_memory_import, &ours, memory);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, external_memory_import, &ours, memory);
     record->allocation_size = ours.allocation_size;
     record->dedicated = ours.flags & CUSEAM_EXTERNAL_DEDICATED;
     return seam_external_keep(device, status, &record->object, memory->bytes, NULL);
@@ -101,8 +100,8 @@ cuseam_status cuseam_external_memory_map_buffer(cuseam_device *device, OpaqueCUe
     if (size == 0) return SEAM_INVALID("cannot map a buffer of size 0");
     seam_memory *record = seam_memory_new(CUSEAM_MEMORY_EXTERNAL, size);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status =
-        SEAM_CALL(device, external_memory_map_buffer, memory, offset, size, &record->info.base);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, external_memory_map_buffer, memory, offset, size, &record->info.base);
     if (status != CUSEAM_OK) {
         free(record);
         return status;
@@ -113,4 +112,9 @@ cuseam_status cuseam_external_memory_map_buffer(cuseam_device *device, OpaqueCUe
 
 cuseam_status cuseam_external_memory_destroy(cuseam_device *device, OpaqueCUexternalMemory memory) {
     return seam_object_destroy(device, &external_kind, SEAM_BITS(memory), __func__);
+}
+
+cuseam_status cuseam_external_memory_destroy_async(cuseam_device *device, OpaqueCUexternalMemory memory,
+                                                   OpaqueCUstream stream) {
+    return seam_object_destroy_async(device, &external_kind, SEAM_BITS(memory), stream, __func__);
 }

@@ -1,6 +1,7 @@
 /* Images in external memory. Levels and textures are children of their image, and surfaces of their level. */
 #include "sharing/external.h"
 
+#include "device/room.h"
 #include "memory/memory.h"
 #include "stream/stream.h"
 
@@ -18,25 +19,12 @@ typedef struct level_record {
 /* Beyond any GPU's limits, and small enough that an image's size cannot overflow. */
 enum { MAX_SIDE = 1 << 19 };
 
-static cuseam_status release_image(cuseam_device *device, seam_object *object) {
-    OpaqueCUmipmappedArray image;
-    SEAM_SET_BITS(image, object->bits);
-    return SEAM_CALL_RELEASE(device, image_destroy, image);
-}
+SEAM_DEFINE_RELEASE(release_image, OpaqueCUmipmappedArray, image_destroy)
+SEAM_DEFINE_RELEASE(release_surface, OpaqueCUsurfObject, surface_destroy)
+SEAM_DEFINE_RELEASE(release_texture, OpaqueCUtexObject, texture_destroy)
 
-static cuseam_status release_surface(cuseam_device *device, seam_object *object) {
-    OpaqueCUsurfObject surface;
-    SEAM_SET_BITS(surface, object->bits);
-    return SEAM_CALL_RELEASE(device, surface_destroy, surface);
-}
-
-static cuseam_status release_texture(cuseam_device *device, seam_object *object) {
-    OpaqueCUtexObject texture;
-    SEAM_SET_BITS(texture, object->bits);
-    return SEAM_CALL_RELEASE(device, texture_destroy, texture);
-}
-
-static const seam_kind image_kind = {.name = "image", .is_used_by_work = true, .release = release_image};
+static const seam_kind image_kind = {
+    .name = "image", .is_used_by_work = true, .cost = SEAM_COST_STALLS, .release = release_image};
 static const seam_kind level_kind = {.name = "array", .hint = "get it from cuseam_image_level"};
 static const seam_kind surface_kind = {
     .name = "surface", .is_used_by_work = true, .release = release_surface};
@@ -117,12 +105,18 @@ cuseam_status cuseam_external_memory_map_image(cuseam_device *device, OpaqueCUex
     image_record *record = seam_object_new(&image_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->desc = ours;
-    const cuseam_status status = SEAM_CALL(device, external_memory_map_image, memory, offset, &ours, image);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, external_memory_map_image, memory, offset, &ours, image);
     return seam_external_keep(device, status, &record->object, image->bytes, parent);
 }
 
 cuseam_status cuseam_image_destroy(cuseam_device *device, OpaqueCUmipmappedArray image) {
     return seam_object_destroy(device, &image_kind, SEAM_BITS(image), __func__);
+}
+
+cuseam_status cuseam_image_destroy_async(cuseam_device *device, OpaqueCUmipmappedArray image,
+                                         OpaqueCUstream stream) {
+    return seam_object_destroy_async(device, &image_kind, SEAM_BITS(image), stream, __func__);
 }
 
 cuseam_status cuseam_image_level(cuseam_device *device, OpaqueCUmipmappedArray image, uint32_t level,
@@ -154,12 +148,18 @@ cuseam_status cuseam_surface_create(cuseam_device *device, OpaqueCUarray array, 
     if (!parent) return CUSEAM_ERROR_INVALID_HANDLE;
     seam_object *record = seam_object_new(&surface_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status = SEAM_CALL(device, surface_create, array, surface);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, surface_create, array, surface);
     return seam_external_keep(device, status, record, surface->bytes, parent);
 }
 
 cuseam_status cuseam_surface_destroy(cuseam_device *device, OpaqueCUsurfObject surface) {
     return seam_object_destroy(device, &surface_kind, SEAM_BITS(surface), __func__);
+}
+
+cuseam_status cuseam_surface_destroy_async(cuseam_device *device, OpaqueCUsurfObject surface,
+                                           OpaqueCUstream stream) {
+    return seam_object_destroy_async(device, &surface_kind, SEAM_BITS(surface), stream, __func__);
 }
 
 /* The driver ignores most of these combinations, and the kernel then reads something else than was asked. */
@@ -198,12 +198,18 @@ cuseam_status cuseam_texture_create(cuseam_device *device, OpaqueCUmipmappedArra
     CUSEAM_TRY(check_texture(&ours, &parent->desc));
     seam_object *record = seam_object_new(&texture_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status = SEAM_CALL(device, texture_create, image, &parent->desc, &ours, texture);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, texture_create, image, &parent->desc, &ours, texture);
     return seam_external_keep(device, status, record, texture->bytes, &parent->object);
 }
 
 cuseam_status cuseam_texture_destroy(cuseam_device *device, OpaqueCUtexObject texture) {
     return seam_object_destroy(device, &texture_kind, SEAM_BITS(texture), __func__);
+}
+
+cuseam_status cuseam_texture_destroy_async(cuseam_device *device, OpaqueCUtexObject texture,
+                                           OpaqueCUstream stream) {
+    return seam_object_destroy_async(device, &texture_kind, SEAM_BITS(texture), stream, __func__);
 }
 
 /* Fills in the region's defaults, and gives the bytes from its first to its last in linear memory. */

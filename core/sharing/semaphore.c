@@ -1,16 +1,14 @@
 /* Semaphores that a graphics API made. */
 #include "sharing/external.h"
 
+#include "device/room.h"
+#include "device/wait.h"
 #include "stream/stream.h"
 
-static cuseam_status release_semaphore(cuseam_device *device, seam_object *object) {
-    OpaqueCUexternalSemaphore semaphore;
-    SEAM_SET_BITS(semaphore, object->bits);
-    return SEAM_CALL_RELEASE(device, semaphore_destroy, semaphore);
-}
+SEAM_DEFINE_RELEASE(release_semaphore, OpaqueCUexternalSemaphore, semaphore_destroy)
 
 static const seam_kind semaphore_kind = {
-    .name = "semaphore", .is_used_by_work = true, .release = release_semaphore};
+    .name = "semaphore", .is_used_by_work = true, .cost = SEAM_COST_STALLS, .release = release_semaphore};
 
 cuseam_status cuseam_semaphore_import(cuseam_device *device, const cuseam_semaphore_desc *desc,
                                       OpaqueCUexternalSemaphore *semaphore) {
@@ -27,12 +25,18 @@ cuseam_status cuseam_semaphore_import(cuseam_device *device, const cuseam_semaph
                                           ours.device_uuid, "semaphore"));
     seam_object *record = seam_object_new(&semaphore_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status = SEAM_CALL(device, semaphore_import, &ours, semaphore);
+    cuseam_status status;
+    SEAM_CALL_WITH_ROOM(status, device, semaphore_import, &ours, semaphore);
     return seam_external_keep(device, status, record, semaphore->bytes, NULL);
 }
 
 cuseam_status cuseam_semaphore_destroy(cuseam_device *device, OpaqueCUexternalSemaphore semaphore) {
     return seam_object_destroy(device, &semaphore_kind, SEAM_BITS(semaphore), __func__);
+}
+
+cuseam_status cuseam_semaphore_destroy_async(cuseam_device *device, OpaqueCUexternalSemaphore semaphore,
+                                             OpaqueCUstream stream) {
+    return seam_object_destroy_async(device, &semaphore_kind, SEAM_BITS(semaphore), stream, __func__);
 }
 
 static cuseam_status check_list(cuseam_device *device, const cuseam_semaphore_value *semaphores, size_t count,
@@ -53,7 +57,17 @@ cuseam_status cuseam_semaphore_wait_async(cuseam_device *device, const cuseam_se
                                           size_t count, OpaqueCUstream stream) {
     SEAM_ENTER(device);
     CUSEAM_TRY(check_list(device, semaphores, count, stream));
-    return count ? SEAM_CALL(device, semaphore_wait_async, semaphores, count, stream) : CUSEAM_OK;
+    if (count == 0) return CUSEAM_OK;
+    const seam_stream *found = seam_stream_get(device, stream);
+    seam_capture *capture = seam_capture_of(device, found);
+    if (capture) {
+        capture->has_waits = true;
+        return SEAM_CALL(device, semaphore_wait_async, semaphores, count, stream);
+    }
+    seam_gate_enter(device->context);
+    const cuseam_status status = SEAM_CALL(device, semaphore_wait_async, semaphores, count, stream);
+    seam_gate_leave(device, status == CUSEAM_OK ? found : NULL);
+    return status;
 }
 
 cuseam_status cuseam_semaphore_signal_async(cuseam_device *device, const cuseam_semaphore_value *semaphores,

@@ -1,12 +1,15 @@
 #include "sharing/timeline.h"
 
 #include "base/os/shared_memory.h"
+#include "device/release.h"
+#include "device/wait.h"
 #include "stream/stream.h"
 
 struct cuseam_timeline {
     seam_object object;
     seam_counter *counter;
     cuseam_os_handle page;
+    bool goes_with_device; /* the close waits for the whole context, which serves the page too */
 };
 
 static void lock(seam_counter *counter) {
@@ -18,20 +21,16 @@ static void unlock(seam_counter *counter) {
     seam_mutex_unlock(&counter->all->mutex);
 }
 
-/* Ending the waits is what a close was asked to do, so it is no failure. */
 static void interrupt_timeline(cuseam_device *device, seam_object *object) {
-    seam_counter *counter = ((cuseam_timeline *)object)->counter;
-    if (seam_forked(device)) return;
-    if (!counter->loss) seam_counters_end(counter->all, NULL);
-    lock(counter);
-    counter->reported = true;
-    unlock(counter);
+    (void)device;
+    ((cuseam_timeline *)object)->goes_with_device = true;
 }
 
 /* What ending the counter cost, unless the program knows. */
 static cuseam_status unfinished_work(const seam_counter *counter, bool gave_up) {
     if (counter->reported) return CUSEAM_OK;
-    if (counter->awaited > counter->reached) return seam_counter_unmet(counter, counter->awaited);
+    if (counter->awaited > counter->reached)
+        return seam_counter_unmet(counter->device, counter, counter->awaited);
     if (!gave_up || counter->promised <= counter->reached) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_TIMEOUT,
                      "the timeline was destroyed at %" PRIu64
@@ -40,28 +39,23 @@ static cuseam_status unfinished_work(const seam_counter *counter, bool gave_up) 
                      counter->reached, counter->promised);
 }
 
+/* For a close, and for an `_async` destroy whose stream has got there. Other streams may still touch the
+ * page. */
 static cuseam_status release_timeline(cuseam_device *device, seam_object *object) {
     cuseam_timeline *timeline = (cuseam_timeline *)object;
-    seam_counter *counter = timeline->counter;
-    seam_timelines *all = counter->all;
+    seam_object *page = seam_counter_retire(timeline->counter);
     cuseam_os_handle_close(&timeline->page);
-    if (seam_forked(device)) return CUSEAM_OK;
-
-    seam_outcome outcome = {0};
-    /* A close has ended all counters at once, and reclaims them with the last, so that it takes linear time.
-     */
-    const bool gave_up = !device->closing && seam_counters_end(all, counter);
-    lock(counter);
-    counter->destroyed = true;
-    const bool is_last = --all->handle_count == 0;
-    if (device->state != SEAM_DEVICE_LOST) seam_outcome_add(&outcome, unfinished_work(counter, gave_up));
-    seam_mutex_unlock(&all->mutex);
-    if (is_last || !device->closing) seam_outcome_add(&outcome, seam_counters_reclaim(all));
-    return seam_outcome_end(&outcome);
+    if (timeline->goes_with_device || seam_forked(device))
+        seam_objects_release(device, page, NULL);
+    else
+        seam_release_later(device, page);
+    return CUSEAM_OK;
 }
 
-static const seam_kind timeline_kind = {
-    .name = "timeline", .interrupt = interrupt_timeline, .release = release_timeline};
+static const seam_kind timeline_kind = {.name = "timeline",
+                                        .is_used_by_work = true,
+                                        .interrupt = interrupt_timeline,
+                                        .release = release_timeline};
 
 /* Takes over `page`, and `peer` if there is one, on success only. */
 static cuseam_status add_timeline(cuseam_device *device, cuseam_os_handle page, seam_peer *peer,
@@ -95,7 +89,42 @@ cuseam_status cuseam_timeline_create(cuseam_device *device, cuseam_timeline **ti
 }
 
 cuseam_status cuseam_timeline_destroy(cuseam_device *device, cuseam_timeline *timeline) {
-    return seam_object_destroy(device, &timeline_kind, (uintptr_t)timeline, __func__);
+    seam_object *retired;
+    CUSEAM_TRY(seam_object_retire(device, &timeline_kind, (uintptr_t)timeline, __func__, &retired));
+    if (!retired) return CUSEAM_OK;
+    seam_counter *counter = timeline->counter;
+    cuseam_os_handle_close(&timeline->page);
+    free(timeline);
+
+    seam_outcome outcome = {0};
+    const bool gave_up = seam_counters_end(device, counter);
+    lock(counter);
+    if (device->state != SEAM_DEVICE_LOST) seam_outcome_add(&outcome, unfinished_work(counter, gave_up));
+    counter->reported = true;
+    unlock(counter);
+    seam_release_now(device, seam_counter_retire(counter), true, &outcome);
+    return seam_outcome_end(&outcome);
+}
+
+cuseam_status cuseam_timeline_destroy_async(cuseam_device *device, cuseam_timeline *timeline,
+                                            OpaqueCUstream stream) {
+    if (!timeline) return CUSEAM_OK;
+    SEAM_ENTER_EVEN_IF_LOST(device);
+    if (device->state == SEAM_DEVICE_LOST || seam_forked(device))
+        return cuseam_timeline_destroy(device, timeline);
+    if (!seam_object_get(device, &timeline_kind, (uintptr_t)timeline)) return CUSEAM_ERROR_INVALID_HANDLE;
+    seam_counter *counter = timeline->counter;
+    seam_timelines *all = counter->all;
+    lock(counter);
+    counter->references++;
+    unlock(counter);
+    const cuseam_status status =
+        seam_object_destroy_async(device, &timeline_kind, (uintptr_t)timeline, stream, __func__);
+    seam_mutex_lock(&all->mutex);
+    counter->abandoned = status == CUSEAM_OK;
+    seam_counter_unreference(counter);
+    seam_mutex_unlock(&all->mutex);
+    return status;
 }
 
 static void free_peer(seam_peer *peer) {
@@ -129,7 +158,7 @@ static cuseam_status find_counter(cuseam_device *device, const cuseam_timeline *
 
 static cuseam_status check_not_lost(const seam_counter *counter) {
     if (!counter->loss) return CUSEAM_OK;
-    CUSEAM_TRY(seam_device_check_not_lost(counter->all->device));
+    CUSEAM_TRY(seam_device_check_not_lost(counter->device));
     return SEAM_FAIL(CUSEAM_ERROR_PEER_LOST, "the timeline was lost at %" PRIu64 ", because %s; destroy it",
                      counter->reached, counter->loss);
 }
@@ -219,8 +248,9 @@ cuseam_status cuseam_timeline_wait(cuseam_device *device, cuseam_timeline *timel
     for (bool late = timeout_ns == 0;;) {
         lock(counter);
         const uint64_t reached = counter->reached;
-        const cuseam_status status =
-            reached < value && counter->loss ? seam_counter_unmet(counter, value) : CUSEAM_OK;
+        const cuseam_status status = reached < value && counter->loss
+                                         ? seam_counter_unmet(counter->device, counter, value)
+                                         : CUSEAM_OK;
         unlock(counter);
         if (reached >= value) return CUSEAM_OK;
         SEAM_ENTER(device);
@@ -255,7 +285,7 @@ cuseam_status cuseam_timeline_signal_async(cuseam_device *device, cuseam_timelin
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &queue));
     lock(counter);
     const bool rises = value > counter->reached;
-    const cuseam_status status = prepare_signal(counter, value, &queue->work.waits);
+    const cuseam_status status = prepare_signal(counter, value, &queue->work->waits);
     unlock(counter);
     if (status != CUSEAM_OK || !rises) return status;
 
@@ -275,11 +305,13 @@ cuseam_status cuseam_timeline_wait_async(cuseam_device *device, cuseam_timeline 
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &queue));
     lock(counter);
     const bool met = value <= counter->reached;
-    cuseam_status status = !met && counter->loss ? seam_counter_unmet(counter, value) : CUSEAM_OK;
+    cuseam_status status =
+        !met && counter->loss ? seam_counter_unmet(counter->device, counter, value) : CUSEAM_OK;
     unlock(counter);
     if (met || status != CUSEAM_OK) return status;
 
     seam_waits *entry = malloc(sizeof *entry);
+    seam_gate_enter(device->context);
     status = entry ? SEAM_CALL(device, stream_wait_value, counter->memory.base, value, stream)
                    : SEAM_NO_MEMORY("a timeline wait");
     lock(counter);
@@ -287,10 +319,11 @@ cuseam_status cuseam_timeline_wait_async(cuseam_device *device, cuseam_timeline 
         if (value > counter->awaited) counter->awaited = value;
         entry->counter = counter;
         entry->value = value;
-        seam_wait_list_add(&queue->work.waits, entry);
+        seam_wait_list_add(&queue->work->waits, entry);
     } else {
         free(entry);
     }
     unlock(counter);
+    seam_gate_leave(device, NULL);
     return status;
 }

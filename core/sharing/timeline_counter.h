@@ -8,7 +8,7 @@
 #define SEAM_SHARING_TIMELINE_COUNTER_H
 
 #include "base/os/lifeline.h"
-#include "stream/waits.h"
+#include "device/spoiled_work.h"
 
 /* Part of the message format, version 1. */
 typedef struct seam_timeline_page {
@@ -30,6 +30,8 @@ typedef _Atomic(struct seam_waits *) seam_wait_list;
 /* Outlives its handle while queued work may touch the page, and the page while a wait list names it. */
 typedef struct seam_counter {
     struct seam_timelines *all;
+    cuseam_device *device;    /* valid while it has its page */
+    seam_object *page_object; /* stands for the page in its release */
     seam_timeline_page *page;
     cuseam_memory_info memory;
     _Atomic(const char *) loss; /* the cause, or null; set under the mutex */
@@ -44,31 +46,40 @@ typedef struct seam_counter {
     uint64_t release_at;                 /* when its waits may be released; 0 until the loss is passed on */
     bool reported;                       /* the program has been told of a released wait */
     bool destroyed;
-    const void *reclaimer; /* marks the call that will release the page */
+    bool abandoned; /* its destroy waits for a stream, so the program can signal it no more */
 } seam_counter;
 
+/* The timelines of all devices of a context: its seam_context::wait_state. */
 typedef struct seam_timelines {
-    seam_part part;
-    cuseam_device *device;
-    seam_mutex mutex; /* guards every counter and wait list of the device */
+    seam_mutex mutex; /* guards every counter and wait list of the context */
     seam_condition changed;
-    seam_counter *counters; /* those that have a page */
-    size_t handle_count;    /* those that are not destroyed */
+    seam_counter *counters; /* those that are not destroyed */
+    seam_counter *ended;    /* destroyed ones for which a stream may still wait */
     seam_thread watcher;
     bool watching, stopping;
 } seam_timelines;
+
+/* What a device keeps of its own. The mutex above guards it. */
+typedef struct seam_device_timelines {
+    seam_part part;
+    size_t count;
+    seam_wait_list unreported; /* waits that an `_async` destroy released, for the device's sync to report */
+} seam_device_timelines;
 
 /* timeline_counter.c. These take the mutex themselves. */
 
 /* Maps and registers the page, and has it watched. */
 cuseam_status seam_counter_create(cuseam_device *device, cuseam_os_handle page, seam_counter **counter);
-/* Lets queued signals happen and then loses the counter, or with null all of them. Returns whether
-   it gave up waiting for one. */
-bool seam_counters_end(seam_timelines *all, seam_counter *only);
-/* Releases the pages of destroyed counters, unless the wait for the device could block. */
-cuseam_status seam_counters_reclaim(seam_timelines *all);
+/* Lets queued signals happen and then loses the counter, or with null all of the device's. Returns whether it
+   gave up waiting for one. */
+bool seam_counters_end(cuseam_device *device, seam_counter *only);
+/* Loses the counter if it is not lost yet, and marks it destroyed. Returns the object whose release, after
+   all work in the context, frees its page. */
+seam_object *seam_counter_retire(seam_counter *counter);
 /* Null until the device's first timeline. */
-seam_timelines *seam_timelines_of(cuseam_device *device);
+seam_device_timelines *seam_timelines_of(cuseam_device *device);
+/* seam_wait_hooks::destroy. */
+void seam_timelines_destroy(seam_context *context, bool forked);
 /* One step of a host wait that began at `began_ns`. Now and then it asks the driver
    whether the device is lost, since a signal that was queued on a lost device never comes. */
 void seam_counter_pause(cuseam_device *device, uint64_t began_ns, uint64_t *probed_ns);
@@ -106,6 +117,6 @@ cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from);
 seam_waits *seam_wait_list_check(seam_wait_list *list);
 void seam_wait_list_clear(seam_wait_list *list);
 /* CUSEAM_ERROR_PEER_LOST, with the message for a wait for `value`; or the device's loss, if it is lost. */
-cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value);
+cuseam_status seam_counter_unmet(const cuseam_device *device, const seam_counter *counter, uint64_t value);
 
 #endif

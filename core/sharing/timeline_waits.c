@@ -13,13 +13,14 @@ void seam_wait_list_clear(seam_wait_list *list) {
     while (*list) remove_first(list);
 }
 
-/* Once the program has destroyed a lost timeline, later syncs no longer report the loss. */
+/* Once the program has destroyed a lost timeline and has heard of the loss, syncs no longer report it. */
 static seam_waits *check(seam_wait_list *list, bool destroyed_too) {
     seam_waits *failed = NULL;
     while (*list) {
         seam_waits *entry = *list;
         seam_counter_observe(entry->counter);
-        if (entry->value <= entry->counter->reached || (entry->counter->destroyed && !destroyed_too)) {
+        if (entry->value <= entry->counter->reached ||
+            (entry->counter->destroyed && entry->counter->reported && !destroyed_too)) {
             remove_first(list);
             continue;
         }
@@ -66,8 +67,8 @@ cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from) {
     return CUSEAM_OK;
 }
 
-cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value) {
-    CUSEAM_TRY(seam_device_check_not_lost(counter->all->device));
+cuseam_status seam_counter_unmet(const cuseam_device *device, const seam_counter *counter, uint64_t value) {
+    CUSEAM_TRY(seam_device_check_not_lost(device));
     return SEAM_FAIL(CUSEAM_ERROR_PEER_LOST,
                      "a wait for %" PRIu64 " was not met: the timeline was lost at %" PRIu64
                      ", because %s; discard the work that followed the wait%s",
@@ -75,10 +76,24 @@ cuseam_status seam_counter_unmet(const seam_counter *counter, uint64_t value) {
                      counter->destroyed ? "" : " and destroy the timeline");
 }
 
-static cuseam_status replace_waits(cuseam_device *device, seam_work *to, seam_work *from) {
-    seam_timelines *all = seam_timelines_of(device);
-    seam_wait_list list = NULL;
+static bool any_counter_unmet(seam_timelines *all) {
+    for (seam_counter *counter = all->counters; counter; counter = counter->next) {
+        if (counter->loss || counter->awaited <= counter->reached) continue;
+        seam_counter_observe(counter);
+        if (!counter->loss && counter->awaited > counter->reached) return true;
+    }
+    return false;
+}
+
+static seam_timelines *lock(const seam_context *context) {
+    seam_timelines *all = context->wait_state;
     seam_mutex_lock(&all->mutex);
+    return all;
+}
+
+static cuseam_status replace_waits(seam_context *context, seam_work *to, seam_work *from) {
+    seam_wait_list list = NULL;
+    seam_timelines *all = lock(context);
     const cuseam_status status = seam_wait_list_merge(&list, &from->waits);
     if (status == CUSEAM_OK) list = atomic_exchange(&to->waits, list);
     seam_wait_list_clear(&list);
@@ -86,60 +101,85 @@ static cuseam_status replace_waits(cuseam_device *device, seam_work *to, seam_wo
     return status;
 }
 
-static cuseam_status merge_waits(cuseam_device *device, seam_work *to, seam_work *from) {
-    seam_timelines *all = seam_timelines_of(device);
-    seam_mutex_lock(&all->mutex);
+static cuseam_status merge_waits(seam_context *context, seam_work *to, seam_work *from) {
+    seam_timelines *all = lock(context);
     const cuseam_status status = seam_wait_list_merge(&to->waits, &from->waits);
     seam_mutex_unlock(&all->mutex);
     return status;
 }
 
-static cuseam_status report(seam_counter *counter, uint64_t value) {
+static cuseam_status report(const cuseam_device *device, seam_counter *counter, uint64_t value) {
     counter->reported = true;
-    return seam_counter_unmet(counter, value);
+    return seam_counter_unmet(device, counter, value);
 }
 
-static cuseam_status check_device(seam_timelines *all) {
+static cuseam_status report_list(const cuseam_device *device, seam_wait_list *list) {
     cuseam_status status = CUSEAM_OK;
-    seam_mutex_lock(&all->mutex);
+    (void)seam_wait_list_check(list);
+    for (const seam_waits *wait = *list; wait; wait = wait->next)
+        if (wait->counter->loss) status = report(device, wait->counter, wait->value);
+    return status;
+}
+
+static cuseam_status check_device(cuseam_device *device) {
+    seam_device_timelines *own = seam_timelines_of(device);
+    if (!own) return CUSEAM_OK;
+    seam_timelines *all = lock(device->context);
+    cuseam_status status = report_list(device, &own->unreported);
     for (seam_counter *counter = all->counters; counter; counter = counter->next) {
+        if (counter->device != device) continue;
         seam_counter_observe(counter);
-        if (counter->loss && !counter->destroyed && counter->awaited > counter->reached)
-            status = report(counter, counter->awaited);
+        if (counter->loss && counter->awaited > counter->reached)
+            status = report(device, counter, counter->awaited);
     }
     seam_mutex_unlock(&all->mutex);
     return status;
 }
 
 static cuseam_status check_work(cuseam_device *device, seam_work *work) {
-    seam_timelines *all = seam_timelines_of(device);
-    if (!work) return check_device(all);
-    cuseam_status status = CUSEAM_OK;
-    seam_mutex_lock(&all->mutex);
-    (void)seam_wait_list_check(&work->waits);
-    for (const seam_waits *wait = work->waits; wait; wait = wait->next)
-        if (wait->counter->loss) status = report(wait->counter, wait->value);
+    if (!work) return check_device(device);
+    seam_timelines *all = lock(device->context);
+    const cuseam_status status = report_list(device, &work->waits);
     seam_mutex_unlock(&all->mutex);
     return status;
 }
 
-static cuseam_status check_host_call(cuseam_device *device, seam_work *work) {
-    seam_timelines *all = seam_timelines_of(device);
-    seam_mutex_lock(&all->mutex);
+static cuseam_status check_host_call(seam_context *context, seam_work *work) {
+    seam_timelines *all = lock(context);
     const bool failed = check(&work->waits, true) != NULL;
     seam_mutex_unlock(&all->mutex);
     return failed ? CUSEAM_ERROR_PEER_LOST : CUSEAM_OK;
 }
 
-static void drop_waits(cuseam_device *device, seam_work *work) {
-    seam_timelines *locked = seam_forked(device) ? NULL : seam_timelines_of(device);
-    if (locked) seam_mutex_lock(&locked->mutex);
+static void prune_waits(seam_context *context, seam_work *work) {
+    seam_timelines *all = lock(context);
+    (void)seam_wait_list_check(&work->waits);
+    seam_mutex_unlock(&all->mutex);
+}
+
+static void drop_waits(seam_context *context, seam_work *work, bool forked) {
+    seam_timelines *locked = forked ? NULL : lock(context);
     seam_wait_list_clear(&work->waits);
     if (locked) seam_mutex_unlock(&locked->mutex);
+}
+
+static bool any_unmet(seam_context *context) {
+    seam_timelines *all = lock(context);
+    const bool found = any_counter_unmet(all);
+    seam_mutex_unlock(&all->mutex);
+    return found;
+}
+
+static bool was_changing_at_fork(seam_context *context) {
+    return seam_mutex_is_held(&((seam_timelines *)context->wait_state)->mutex);
 }
 
 const seam_wait_hooks seam_timeline_wait_hooks = {.replace = replace_waits,
                                                   .merge = merge_waits,
                                                   .check = check_work,
                                                   .check_for_call = check_host_call,
-                                                  .drop = drop_waits};
+                                                  .prune = prune_waits,
+                                                  .drop = drop_waits,
+                                                  .any_unmet = any_unmet,
+                                                  .was_changing_at_fork = was_changing_at_fork,
+                                                  .destroy = seam_timelines_destroy};

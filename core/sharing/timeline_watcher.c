@@ -55,7 +55,10 @@ bool seam_counter_drop_peers(seam_counter *counter) {
 
 static void look_for_loss(seam_counter *counter) {
     seam_counter_observe(counter);
-    if (counter->all->device->state == SEAM_DEVICE_LOST) seam_counter_lose(counter, "the device is lost");
+    if (counter->device->state == SEAM_DEVICE_LOST) seam_counter_lose(counter, "the device is lost");
+    if (counter->abandoned && !counter->peers && counter->promised <= counter->reached &&
+        counter->awaited > counter->reached)
+        seam_counter_lose(counter, "it was destroyed");
     for (const seam_peer *peer = counter->peers; peer; peer = peer->next)
         if (seam_lifeline_is_cut(peer->lifeline)) seam_counter_lose(counter, by_peer);
 }
@@ -91,9 +94,9 @@ void seam_counters_pass_losses_on(seam_timelines *all) {
 }
 
 /* Returns whether it had to write. */
-static bool release_waits(seam_timelines *all, uint64_t now) {
+static bool release_waits(seam_counter *counters, uint64_t now) {
     bool wrote = false;
-    for (seam_counter *counter = all->counters; counter; counter = counter->next) {
+    for (seam_counter *counter = counters; counter; counter = counter->next) {
         if (!counter->release_at || now < counter->release_at || !counter->awaited) continue;
         const uint64_t word = atomic_load(&counter->page->word);
         if (word >= counter->awaited && word <= RELEASED) continue;
@@ -116,9 +119,10 @@ void seam_timelines_watch(void *timelines) {
             seam_counters_pass_losses_on(all);
             look_at = now + LOOK_EVERY;
         }
-        if (release_waits(all, seam_now_ns())) wrote_at = now;
+        if (release_waits(all->counters, seam_now_ns())) wrote_at = now;
+        if (release_waits(all->ended, seam_now_ns())) wrote_at = now;
         const uint64_t quiet = now - wrote_at, wake_at = now + quiet / 16;
-        if (!all->counters) {
+        if (!all->counters && !all->ended) {
             seam_condition_wait(&all->changed, &all->mutex);
         } else if (quiet >= spin_time) {
             seam_condition_wait_until(&all->changed, &all->mutex, wake_at < look_at ? wake_at : look_at);
@@ -128,8 +132,5 @@ void seam_timelines_watch(void *timelines) {
             seam_mutex_lock(&all->mutex);
         }
     }
-    /* A close whose wait for the device failed gets here before the release is due, or even planned. */
-    seam_counters_pass_losses_on(all);
-    (void)release_waits(all, UINT64_MAX);
     seam_mutex_unlock(&all->mutex);
 }

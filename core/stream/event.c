@@ -1,42 +1,62 @@
+#include "device/room.h"
+#include "device/spoiled_work.h"
 #include "stream/stream.h"
-#include "stream/waits.h"
+#include "stream/work.h"
 
 typedef struct event_record {
-    seam_work work;
+    seam_object object;
+    seam_work *work;
     atomic_bool captured; /* its latest record by this device */
 } event_record;
 
 static cuseam_status release_event(cuseam_device *device, seam_object *object) {
     OpaqueCUevent event;
     SEAM_SET_BITS(event, object->bits);
-    seam_waits_drop(device, (seam_work *)object);
-    return object->borrowed ? CUSEAM_OK : SEAM_CALL_RELEASE(device, event_destroy, event);
+    seam_work_let_go(device, object, ((event_record *)object)->work);
+    return SEAM_CALL_RELEASE(device, object, event_destroy, event);
 }
 
 static const seam_kind event_kind = {
     .name = "event", .hint = "another library's needs cuseam_event_borrow", .release = release_event};
 
+/* Creates an event with `options`, or without them borrows `*event`. */
+static cuseam_status add_event(cuseam_device *device, const cuseam_event_options *options,
+                               OpaqueCUevent *event) {
+    OpaqueCUevent handle = *event;
+    event_record *record = seam_object_new(&event_kind, sizeof *record);
+    seam_work *work = record ? seam_work_new() : NULL;
+    cuseam_status status = CUSEAM_ERROR_OUT_OF_MEMORY;
+    if (work && options) SEAM_CALL_WITH_ROOM(status, device, event_create, options, &handle);
+    if (work && !options) status = SEAM_CALL(device, event_borrow, handle);
+    if (status != CUSEAM_OK) {
+        free(work);
+        free(record);
+        return status;
+    }
+    record->object.bits = SEAM_BITS(handle);
+    record->object.borrowed = !options;
+    record->work = work;
+    (void)seam_work_add(device, &record->object, &record->work);
+    *event = handle;
+    return CUSEAM_OK;
+}
+
 cuseam_status cuseam_event_create(cuseam_device *device, const cuseam_event_options *options,
                                   OpaqueCUevent *event) {
     cuseam_event_options ours;
-    OpaqueCUevent made = {{0}};
     SEAM_OUTPUT(event);
     SEAM_ENTER(device);
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_event_options, flags, &ours, options));
     CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_EVENT_NO_TIMING | CUSEAM_EVENT_BLOCKING,
                                 "cuseam_event_options.flags"));
-    seam_object *object = seam_object_new(&event_kind, sizeof(event_record));
-    if (!object) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status = SEAM_CALL(device, event_create, &ours, &made);
-    return seam_object_keep(device, object, status, made.bytes, event->bytes);
+    return add_event(device, &ours, event);
 }
 
 cuseam_status cuseam_event_borrow(cuseam_device *device, OpaqueCUevent event) {
     SEAM_ENTER(device);
     if (seam_registry_lend(&device->registry, &event_kind, SEAM_BITS(event))) return CUSEAM_OK;
     if (CUSEAM_IS_NULL(event)) return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "the event to borrow is null");
-    CUSEAM_TRY(SEAM_CALL(device, event_borrow, event));
-    return seam_work_borrow(device, &event_kind, sizeof(event_record), SEAM_BITS(event));
+    return add_event(device, NULL, &event);
 }
 
 cuseam_status cuseam_event_destroy(cuseam_device *device, OpaqueCUevent event) {
@@ -44,36 +64,49 @@ cuseam_status cuseam_event_destroy(cuseam_device *device, OpaqueCUevent event) {
 }
 
 static inline bool find_pair(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream,
-                             seam_work **found_event, seam_work **found_stream) {
+                             event_record **found_event, seam_stream **found_stream) {
     seam_reader *reader = seam_registry_read(&device->registry);
-    *found_stream = (seam_work *)seam_stream_find(device, stream);
-    *found_event = (seam_work *)seam_registry_find(&device->registry, &event_kind, SEAM_BITS(event));
+    *found_stream = seam_stream_find(device, stream);
+    *found_event = (event_record *)seam_registry_find(&device->registry, &event_kind, SEAM_BITS(event));
     seam_registry_read_end(reader);
     if (!*found_event) seam_object_unknown(&event_kind, SEAM_BITS(event));
     return *found_event && *found_stream;
 }
 
 cuseam_status cuseam_event_record(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream) {
-    seam_work *point, *queue;
+    event_record *point;
+    seam_stream *queue;
     bool captured = false;
     SEAM_ENTER(device);
     if (!find_pair(device, event, stream, &point, &queue)) return CUSEAM_ERROR_INVALID_HANDLE;
     /* Only cuseam's own captures are asked about, so that a record on a borrowed stream stays one call. */
-    if (atomic_load_explicit(&device->captures, memory_order_relaxed))
+    if (seam_any_capture(device)) {
         CUSEAM_TRY(seam_stream_capturing(device, stream, &captured));
-    CUSEAM_TRY(seam_waits_replace(device, point, queue));
+        point->work->capture = captured ? queue->work->capture : 0;
+    }
+    CUSEAM_TRY(seam_waits_replace(device->context, point->work, queue->work));
     CUSEAM_TRY(SEAM_CALL(device, event_record, event, stream));
     /* Its owner may record a borrowed event again without our knowing. */
-    atomic_store_explicit(&((event_record *)point)->captured, captured && !point->object.borrowed,
-                          memory_order_relaxed);
+    atomic_store_explicit(&point->captured, captured && !point->object.borrowed, memory_order_relaxed);
     return CUSEAM_OK;
 }
 
+/* A stream that waits for a captured event joins that capture. */
+static void join_capture(seam_context *context, seam_stream *stream, uint64_t serial) {
+    seam_mutex_lock(&context->mutex);
+    while (stream->markers) seam_condition_wait(&context->changed, &context->mutex);
+    if (!seam_capture_find(context, stream->work->capture)) stream->work->capture = serial;
+    seam_mutex_unlock(&context->mutex);
+}
+
 cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream) {
-    seam_work *point, *queue;
+    event_record *point;
+    seam_stream *queue;
     SEAM_ENTER(device);
     if (!find_pair(device, event, stream, &point, &queue)) return CUSEAM_ERROR_INVALID_HANDLE;
-    CUSEAM_TRY(seam_waits_merge(device, queue, point));
+    if (seam_any_capture(device) && point->work->capture)
+        join_capture(device->context, queue, point->work->capture);
+    CUSEAM_TRY(seam_waits_merge(device->context, queue->work, point->work));
     return SEAM_CALL(device, event_wait_async, event, stream);
 }
 
@@ -81,7 +114,7 @@ cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event
 static cuseam_status get_uncaptured(cuseam_device *device, OpaqueCUevent event, seam_work **point) {
     event_record *record = seam_object_get(device, &event_kind, SEAM_BITS(event));
     if (!record) return CUSEAM_ERROR_INVALID_HANDLE;
-    *point = &record->work;
+    *point = record->work;
     if (!atomic_load_explicit(&record->captured, memory_order_relaxed)) return CUSEAM_OK;
     return SEAM_FAIL(CUSEAM_ERROR_INVALID_STATE,
                      "the event was last recorded under capture, where it only orders streams; "

@@ -1,36 +1,77 @@
 #include "stream/stream.h"
 
-#include "stream/waits.h"
+#include "device/room.h"
+#include "device/spoiled_work.h"
+#include "device/wait.h"
+#include "stream/host_call.h"
+#include "stream/work.h"
 
-/* The releases that the capture put off were reported as done, so their failures are only logged. */
-cuseam_status seam_capture_end(cuseam_device *device, seam_stream *stream, const seam_object *graph,
-                               OpaqueCUgraphExec *made) {
-    seam_outcome outcome = {0}, logged = {0};
+seam_capture *seam_capture_of(cuseam_device *device, const seam_stream *stream) {
+    seam_context *context = device->context;
+    if (!seam_any_capture(device)) return NULL;
+    seam_mutex_lock(&context->mutex);
+    seam_capture *capture = seam_capture_find(context, stream->work->capture);
+    if (capture && capture->device != device) capture = NULL;
+    seam_mutex_unlock(&context->mutex);
+    return capture;
+}
+
+cuseam_status seam_capture_end(seam_capture *capture, const seam_stream *stream, OpaqueCUgraphExec *graph) {
+    seam_outcome outcome = {0};
     OpaqueCUstream handle;
-    SEAM_SET_BITS(handle, stream->work.object.bits);
-    seam_outcome_add(&outcome, SEAM_CALL(device, capture_end, handle, graph ? made : NULL));
-    seam_host_calls_hand_over(device, &stream->work.object, outcome.status == CUSEAM_OK ? graph : NULL);
-    seam_capture_closed(device, &logged);
+    SEAM_SET_BITS(handle, stream->object.bits);
+    seam_outcome_add(&outcome, SEAM_CALL(capture->device, capture_end, handle, graph));
+    seam_capture_closed(capture);
     return seam_outcome_end(&outcome);
 }
 
 static cuseam_status abandon_capture(cuseam_device *device, seam_stream *stream) {
-    return atomic_exchange(&stream->capturing, false) ? seam_capture_end(device, stream, NULL, NULL)
-                                                      : CUSEAM_OK;
+    seam_capture *capture = atomic_exchange(&stream->capture, NULL);
+    if (!capture) return CUSEAM_OK;
+    const cuseam_status status = seam_forked(device) ? CUSEAM_OK : seam_capture_end(capture, stream, NULL);
+    seam_replays_free(device, capture->replays);
+    free(capture);
+    return status;
 }
 
 static void interrupt_stream(cuseam_device *device, seam_object *object) {
-    seam_outcome logged = {0};
-    seam_clean_up_step(device, "a capture", abandon_capture(device, (seam_stream *)object), &logged);
+    seam_clean_up_step(device, "a capture", abandon_capture(device, (seam_stream *)object), NULL);
+}
+
+/* Numbers a stream and, unless it is borrowed, lets waits for the context's streams find it. */
+static void enlist(cuseam_device *device, seam_stream *stream) {
+    seam_context *context = device->context;
+    stream->device = device;
+    seam_mutex_lock(&context->mutex);
+    stream->serial = ++context->last_serial;
+    if (!stream->object.borrowed) {
+        stream->link = &context->streams;
+        stream->next = context->streams;
+        if (stream->next) stream->next->link = &stream->next;
+        context->streams = stream;
+    }
+    seam_mutex_unlock(&context->mutex);
+}
+
+static void unlist(seam_context *context, seam_stream *stream) {
+    seam_mutex_lock(&context->mutex);
+    while (stream->markers) seam_condition_wait(&context->changed, &context->mutex);
+    if (stream->link) {
+        *stream->link = stream->next;
+        if (stream->next) stream->next->link = stream->link;
+    }
+    seam_mutex_unlock(&context->mutex);
 }
 
 static cuseam_status release_stream(cuseam_device *device, seam_object *object) {
+    seam_stream *stream = (seam_stream *)object;
     seam_outcome outcome = {0};
-    OpaqueCUstream stream;
-    SEAM_SET_BITS(stream, object->bits);
-    if (!seam_forked(device)) seam_outcome_add(&outcome, abandon_capture(device, (seam_stream *)object));
-    seam_waits_drop(device, (seam_work *)object);
-    if (!object->borrowed) seam_outcome_add(&outcome, SEAM_CALL_RELEASE(device, stream_destroy, stream));
+    OpaqueCUstream handle;
+    SEAM_SET_BITS(handle, object->bits);
+    seam_outcome_add(&outcome, abandon_capture(device, stream));
+    if (!seam_forked(device)) unlist(device->context, stream);
+    seam_work_let_go(device, object, stream->work);
+    seam_outcome_add(&outcome, SEAM_CALL_RELEASE(device, object, stream_destroy, handle));
     return seam_outcome_end(&outcome);
 }
 
@@ -63,34 +104,43 @@ cuseam_status seam_stream_get_uncaptured(cuseam_device *device, OpaqueCUstream s
                      call);
 }
 
+/* Creates a stream with `options`, or without them borrows `*stream`. */
+static cuseam_status add_stream(cuseam_device *device, const cuseam_stream_options *options,
+                                OpaqueCUstream *stream) {
+    OpaqueCUstream handle = *stream;
+    seam_stream *record = seam_object_new(&seam_stream_kind, sizeof *record);
+    seam_work *work = record ? seam_work_new() : NULL;
+    cuseam_status status = CUSEAM_ERROR_OUT_OF_MEMORY;
+    if (work && options) SEAM_CALL_WITH_ROOM(status, device, stream_create, options, &handle);
+    if (work && !options) status = SEAM_CALL(device, stream_borrow, handle);
+    if (status != CUSEAM_OK) {
+        free(work);
+        free(record);
+        return status;
+    }
+    record->object.bits = SEAM_BITS(handle);
+    record->object.borrowed = !options;
+    record->work = work;
+    if (!options) enlist(device, record);
+    if (seam_work_add(device, &record->object, &record->work) && options) enlist(device, record);
+    *stream = handle;
+    return CUSEAM_OK;
+}
+
 cuseam_status cuseam_stream_create(cuseam_device *device, const cuseam_stream_options *options,
                                    OpaqueCUstream *stream) {
     cuseam_stream_options ours;
-    OpaqueCUstream made = {{0}};
     SEAM_OUTPUT(stream);
     SEAM_ENTER(device);
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_stream_options, priority, &ours, options));
-    seam_object *object = seam_object_new(&seam_stream_kind, sizeof(seam_stream));
-    if (!object) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    const cuseam_status status = SEAM_CALL(device, stream_create, &ours, &made);
-    return seam_object_keep(device, object, status, made.bytes, stream->bytes);
-}
-
-cuseam_status seam_work_borrow(cuseam_device *device, const seam_kind *kind, size_t size, uint64_t bits) {
-    seam_object *object = seam_object_new(kind, size);
-    if (!object) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    object->bits = bits;
-    object->borrowed = true;
-    if (seam_registry_add_once(&device->registry, object, NULL) != object) free(object);
-    return CUSEAM_OK;
+    return add_stream(device, &ours, stream);
 }
 
 cuseam_status cuseam_stream_borrow(cuseam_device *device, OpaqueCUstream stream) {
     SEAM_ENTER(device);
     if (CUSEAM_IS_NULL(stream) || seam_registry_lend(&device->registry, &seam_stream_kind, SEAM_BITS(stream)))
         return CUSEAM_OK;
-    CUSEAM_TRY(SEAM_CALL(device, stream_borrow, stream));
-    return seam_work_borrow(device, &seam_stream_kind, sizeof(seam_stream), SEAM_BITS(stream));
+    return add_stream(device, NULL, &stream);
 }
 
 cuseam_status cuseam_stream_destroy(cuseam_device *device, OpaqueCUstream stream) {
@@ -102,7 +152,7 @@ cuseam_status cuseam_stream_sync(cuseam_device *device, OpaqueCUstream stream) {
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
     CUSEAM_TRY(SEAM_CALL(device, stream_sync, stream));
-    return seam_waits_check(device, &found->work);
+    return seam_waits_check(device, found->work);
 }
 
 cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstream stream, bool *done) {
@@ -112,13 +162,51 @@ cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstream stream, 
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
     CUSEAM_TRY(SEAM_CALL(device, stream_query, stream, &finished));
-    if (finished) CUSEAM_TRY(seam_waits_check(device, &found->work));
+    if (finished) CUSEAM_TRY(seam_waits_check(device, found->work));
     *done = finished;
     return CUSEAM_OK;
 }
 
 cuseam_status cuseam_device_sync(cuseam_device *device) {
     SEAM_ENTER(device);
-    CUSEAM_TRY(seam_device_wait_idle(device));
-    return seam_waits_check(device, NULL);
+    const cuseam_status status = seam_wait_for_context(device, false);
+    if (status == CUSEAM_ERROR_INVALID_STATE)
+        return SEAM_FAIL(
+            status,
+            "cannot wait for the device while a stream is captured on the same GPU; end that capture first");
+    return status == CUSEAM_OK ? seam_waits_check(device, NULL) : status;
+}
+
+/* The mark comes first, so that a failure leaves the handle valid. */
+static cuseam_status mark_for_release(cuseam_device *device, OpaqueCUstream stream, const char *call,
+                                      uint64_t *serial, OpaqueCUevent *mark) {
+    seam_stream *found;
+    CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, call, &found));
+    CUSEAM_TRY(seam_releases_prepare(device->context));
+    *serial = found->serial;
+    return seam_mark_stream(device, stream, mark);
+}
+
+cuseam_status seam_object_destroy_async(cuseam_device *device, const seam_kind *kind, uint64_t bits,
+                                        OpaqueCUstream stream, const char *call) {
+    /* A lost device has no work to wait for, and a plugin without events no other way to wait. */
+    if (bits == 0 || !device || device->state != SEAM_DEVICE_OPEN || seam_forked(device) ||
+        seam_callback_depth)
+        return seam_object_destroy(device, kind, bits, call);
+    if (!device->table->event_create || !device->table->event_record || !device->table->event_query)
+        return seam_stream_get(device, stream) ? seam_object_destroy(device, kind, bits, call)
+                                               : CUSEAM_ERROR_INVALID_HANDLE;
+
+    OpaqueCUevent mark = {{0}};
+    uint64_t serial = 0;
+    seam_object *objects = NULL;
+    cuseam_status status = mark_for_release(device, stream, call, &serial, &mark);
+    /* This may be the first call to meet the loss, as at exit. */
+    if (status == CUSEAM_ERROR_DEVICE_LOST) return seam_object_destroy(device, kind, bits, call);
+    if (status == CUSEAM_OK) status = seam_object_retire(device, kind, bits, call, &objects);
+    if (objects)
+        seam_release_after(device, objects, serial, mark);
+    else
+        seam_mark_destroy(device, &mark);
+    return status;
 }

@@ -1,6 +1,7 @@
 #ifndef SEAM_STREAM_STREAM_H
 #define SEAM_STREAM_STREAM_H
 
+#include "device/context.h"
 #include "device/object.h"
 
 extern const seam_kind seam_stream_kind;
@@ -16,9 +17,13 @@ static inline seam_stream *seam_stream_find(cuseam_device *device, OpaqueCUstrea
 /* The same, outside one. */
 seam_stream *seam_stream_get(cuseam_device *device, OpaqueCUstream stream);
 
+static inline bool seam_any_capture(const cuseam_device *device) {
+    return atomic_load_explicit(&device->context->capture_count, memory_order_relaxed) != 0;
+}
+
 /* False if the plugin need not be asked. A stream can join another's capture by waiting for its event. */
 static inline bool seam_stream_may_be_captured(cuseam_device *device, const seam_stream *stream) {
-    return stream->work.object.borrowed || atomic_load_explicit(&device->captures, memory_order_relaxed);
+    return stream->object.borrowed || seam_any_capture(device);
 }
 
 /* Whether cuseam or another library is capturing the stream. */
@@ -28,16 +33,16 @@ cuseam_status seam_stream_capturing(cuseam_device *device, OpaqueCUstream stream
 cuseam_status seam_stream_get_uncaptured(cuseam_device *device, OpaqueCUstream stream, const char *call,
                                          seam_stream **found);
 
-/* Ends a capture whose `capturing` flag the caller has cleared. With a null `graph` the work is dropped;
-   else `made` is its handle, and `graph` takes over the captured host functions. */
-cuseam_status seam_capture_end(cuseam_device *device, seam_stream *stream, const seam_object *graph,
-                               OpaqueCUgraphExec *made);
+/* The capture of this device's that the stream began or has joined, or null. It lasts while the stream is in
+ * it. */
+seam_capture *seam_capture_of(cuseam_device *device, const seam_stream *stream);
 
-/* A captured host function runs at each replay, so its record belongs to the capturing stream and then to
-   the graph. A null `to` frees the records. */
-void seam_host_calls_hand_over(cuseam_device *device, const seam_object *from, const seam_object *to);
+/* Ends a capture that the caller has taken from `stream->capture`. With a null `graph` the work is dropped.
+   The caller then frees the capture, and has its `replays`. */
+cuseam_status seam_capture_end(seam_capture *capture, const seam_stream *stream, OpaqueCUgraphExec *graph);
 
-/* Adds another library's stream or event, of `size` bytes, unless it is known. */
-cuseam_status seam_work_borrow(cuseam_device *device, const seam_kind *kind, size_t size, uint64_t bits);
+/* All of a public `_async` destroy function. `call` is its name. */
+cuseam_status seam_object_destroy_async(cuseam_device *device, const seam_kind *kind, uint64_t bits,
+                                        OpaqueCUstream stream, const char *call);
 
 #endif

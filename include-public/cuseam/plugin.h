@@ -172,7 +172,8 @@ typedef struct cuseam_plugin_table {
     /** As `memory_create`, for stream-ordered memory. */
     cuseam_status (*memory_create_async)(cuseam_backend_device *device, cuseam_memory_info *memory,
                                          OpaqueCUstream stream);
-    /** See cuseam_free_async(). It gets only stream-ordered memory, and only where that feature is native. */
+    /** See cuseam_free_async(). It gets only stream-ordered memory, and only where that feature is native.
+     * Without this slot the core waits for the stream in the background, and calls `memory_destroy`. */
     cuseam_status (*memory_destroy_async)(cuseam_backend_device *device, const cuseam_memory_info *memory,
                                           OpaqueCUstream stream);
     /** Looks up an address that the core does not know, such as another library's. */
@@ -384,9 +385,9 @@ typedef struct cuseam_plugin_table {
     /** Says whether `memory_destroy` would wait for the device and hold up other threads. Without this slot
      * the core takes that to be so for all but exportable and imported memory. */
     bool (*memory_destroy_stalls)(cuseam_backend_device *device, const cuseam_memory_info *memory);
-    /** Gives back the memory that the plugin keeps for reuse and no work uses. It may hold up other threads.
-     */
-    cuseam_status (*device_trim)(cuseam_backend_device *device);
+    /** Gives back the memory that the plugin keeps for reuse and no work uses. Without `may_stall` it leaves
+     * what it could release only by holding up other threads. */
+    cuseam_status (*device_trim)(cuseam_backend_device *device, bool may_stall);
     /** Raises the context's stack to cuseam_plugin_function::stack_size. It may wait for the device. */
     cuseam_status (*stack_reserve)(cuseam_backend_device *device, uint64_t size);
     /** See cuseam_copy_2d() and its kin. Without this slot the core copies row by row. */

@@ -9,6 +9,9 @@
 #include <cuseam/plugin.h>
 #include <stdatomic.h>
 
+/* For what has been seen only of NVIDIA's driver. */
+enum { IS_CUDA = (int)VENDOR - (int)CUSEAM_VENDOR_CUDA == 0 };
+
 struct cuseam_backend {
     const cuseam_instance_options *options;
     driver cu;
@@ -18,11 +21,13 @@ struct cuseam_backend {
 typedef struct cuseam_backend_device {
     const driver *cu;
     CUcontext context;
+    unsigned long long context_id; /* a reset keeps the handle, but changes this; 0 if the driver has none */
     CUdevice device;
     int ordinal;
     const cuseam_instance_options *options;
     cuseam_device_info info;
     _Atomic uint64_t peers_tried; /* a bit for each ordinal */
+    struct memory_state *memory;  /* see memory/memory.h */
     struct gather *gather;        /* see copy/copy.h */
     struct staging *staging;      /* likewise */
 } gpu;
@@ -34,11 +39,21 @@ static inline bool has_native(const gpu *device, cuseam_feature feature) {
     return (device->info.native_features >> feature) & 1;
 }
 
-/* Makes the device's context current, unless it is already. */
+/* Whether another library has reset the context, so that the driver must be given none of its handles. */
+bool context_was_reset(const gpu *device);
+cuseam_status scope_push(const gpu *device);
+
+/* Makes the device's context current, unless it is already. After a reset it gives CUSEAM_ERROR_DEVICE_LOST.
+ */
 static inline cuseam_status scope_enter(const gpu *device, bool *pushed) {
-    CUcontext current = NULL;
-    *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context;
-    return *pushed ? CU(device->cu, context_push, device->context) : CUSEAM_OK;
+    if (device->context_id) {
+        unsigned long long id = 0;
+        *pushed = device->cu->context_id(NULL, &id) != CUDA_SUCCESS || id != device->context_id;
+    } else {
+        CUcontext current = NULL;
+        *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context;
+    }
+    return *pushed ? scope_push(device) : CUSEAM_OK;
 }
 
 void scope_pop(const gpu *device);
@@ -57,8 +72,8 @@ static inline cuseam_status scope_leave(const gpu *device, bool pushed, cuseam_s
         return scope_leave(device, pushed_, work);                                                           \
     } while (0)
 
-/* The same for allocations, loads, waits and queries, which would otherwise ruin a capture that another
-   library makes in the global mode. */
+/* The same for all but the calls that only queue work. Many of those would otherwise ruin a capture that
+   another library makes in the global mode. */
 #define RETURN_BESIDE_CAPTURES(device, work)                                                                 \
     do {                                                                                                     \
         bool pushed_;                                                                                        \

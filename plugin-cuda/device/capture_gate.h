@@ -1,5 +1,6 @@
 /* A wait for a context ruins every capture in it, and all devices that are opened on one GPU share its
-   primary context, whichever instance they belong to. The gate keeps their waits and captures apart. */
+   primary context, whichever instance they belong to. The core keeps their waits and captures apart, but that
+   of release 1.0 does so only within one device, and leaves the rest to this gate. */
 #ifndef PLUGIN_DEVICE_CAPTURE_GATE_H
 #define PLUGIN_DEVICE_CAPTURE_GATE_H
 

@@ -9,6 +9,22 @@ int device_number(const driver *cu, CUdevice device, CUdevice_attribute attribut
     return cu->device_attribute(&value, attribute, device) == CUDA_SUCCESS ? value : 0;
 }
 
+bool context_was_reset(const gpu *device) {
+    unsigned long long id = 0;
+    if (!device->context_id) return false;
+    const CUresult result = device->cu->context_id(device->context, &id);
+    return result == CUDA_SUCCESS
+               ? id != device->context_id
+               : result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+}
+
+cuseam_status scope_push(const gpu *device) {
+    if (context_was_reset(device))
+        return SEAM_FAIL(CUSEAM_ERROR_DEVICE_LOST, "another library has reset or destroyed the device's "
+                                                   "context; close the device and open it again");
+    return CU(device->cu, context_push, device->context);
+}
+
 /* The work's own result stands: a pop fails only where the driver has shut down, with every context. */
 void scope_pop(const gpu *device) {
     CUcontext popped;
@@ -73,7 +89,7 @@ static cuseam_status device_attribute(gpu *device, cuseam_attribute key, int64_t
         [CUSEAM_ATTRIBUTE_L2_CACHE_SIZE] = CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
         [CUSEAM_ATTRIBUTE_INTEGRATED] = CU_DEVICE_ATTRIBUTE_INTEGRATED,
         [CUSEAM_ATTRIBUTE_CONCURRENT_MANAGED] = CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS};
-    if (key == CUSEAM_ATTRIBUTE_FREE_MEMORY) RETURN_IN_CONTEXT(device, free_memory(device, value));
+    if (key == CUSEAM_ATTRIBUTE_FREE_MEMORY) RETURN_BESIDE_CAPTURES(device, free_memory(device, value));
 
     const bool is_ours = key > 0 && key < SEAM_LENGTH(natives);
     const bool is_native = key - CUSEAM_ATTRIBUTE_NATIVE_BASE < CUSEAM_ATTRIBUTE_NATIVE_BASE;
@@ -99,8 +115,38 @@ static cuseam_status device_sync(gpu *device) {
     return status;
 }
 
+static cuseam_status record_context(gpu *device, CUevent event) {
+    RETURN_IN_CONTEXT(device, CU(device->cu, context_record, device->context, event));
+}
+
+static cuseam_status context_record(gpu *device, OpaqueCUevent event) {
+    if (!device->cu->context_record) return CUSEAM_ERROR_UNSUPPORTED;
+    CUSEAM_TRY(gate_wait_begin(device));
+    const cuseam_status status = record_context(device, SEAM_POINTER(event));
+    gate_wait_end(device);
+    return status;
+}
+
+/* Freeing pinned memory waits for all work, as a sync does, but ruins no capture. */
+static cuseam_status free_something(const driver *cu) {
+    void *byte = NULL;
+    CUSEAM_TRY(CU(cu, alloc_pinned, &byte, 1, 0));
+    return CU(cu, free_pinned, byte);
+}
+
+static cuseam_status device_sync_beside_captures(gpu *device) {
+    RETURN_BESIDE_CAPTURES(device, free_something(device->cu));
+}
+
+static uint64_t context_id(gpu *device) {
+    return device->context_id;
+}
+
 void device_slots(cuseam_plugin_table *table) {
     table->device_describe = device_describe;
     table->device_attribute = device_attribute;
     table->device_sync = device_sync;
+    table->context_id = context_id;
+    table->context_record = context_record;
+    if (IS_CUDA) table->device_sync_beside_captures = device_sync_beside_captures;
 }

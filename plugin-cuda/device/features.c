@@ -63,9 +63,8 @@ static void decide_external(const driver *cu, cuseam_device_info *info) {
 
 void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info) {
     /* Only CUDA's code is read for its parameters, and only its driver's way with descriptors is known. */
-    const bool is_cuda = VENDOR == CUSEAM_VENDOR_CUDA; /* NOLINT(misc-redundant-expression) */
     decide(info, CUSEAM_FEATURE_KERNELS, true, false);
-    decide(info, CUSEAM_FEATURE_ARGUMENT_CHECKS, cu->function_parameter != NULL, is_cuda);
+    decide(info, CUSEAM_FEATURE_ARGUMENT_CHECKS, cu->function_parameter != NULL, IS_CUDA);
     decide(info, CUSEAM_FEATURE_COOPERATIVE_LAUNCH, cu->launch_extended && HAS(COOPERATIVE_LAUNCH), false);
     decide(info, CUSEAM_FEATURE_CLUSTER_LAUNCH, cu->launch_extended && HAS(CLUSTER_LAUNCH), false);
     decide(info, CUSEAM_FEATURE_HOST_FUNCTIONS, cu->stream_call != NULL, false);
@@ -74,5 +73,5 @@ void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info
                cu->graph_template_destroy && cu->graph_launch && cu->graph_destroy,
            false);
     decide_memory(cu, device, info);
-    if (is_cuda) decide_external(cu, info);
+    if (IS_CUDA) decide_external(cu, info);
 }

@@ -11,7 +11,7 @@ static cuseam_status native_device(gpu *device, OpaqueCUdevice *native, OpaqueCU
 }
 
 static cuseam_status context_push(gpu *device) {
-    return CU(device->cu, context_push, device->context);
+    return scope_push(device);
 }
 
 static cuseam_status context_pop(gpu *device) {

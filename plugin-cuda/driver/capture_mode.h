@@ -1,6 +1,6 @@
 /* While any thread captures in the global mode, as PyTorch does, allocations, queries and waits on other
-   threads fail and ruin that capture, unless those threads are in the relaxed mode. The copy engine's own
-   calls of that kind have nothing to do with anyone's graph. */
+   threads fail and ruin that capture, unless those threads are in the relaxed mode. cuseam's own calls of
+   that kind have nothing to do with anyone's graph. */
 #ifndef PLUGIN_DRIVER_CAPTURE_MODE_H
 #define PLUGIN_DRIVER_CAPTURE_MODE_H
 

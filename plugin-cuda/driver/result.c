@@ -70,6 +70,7 @@ static const meaning meanings[] = {
      "a kernel ran past the display's watchdog; shorten it"},
     {CUDA_ERROR_ECC_UNCORRECTABLE, CUSEAM_ERROR_DEVICE_LOST, "the GPU's memory is failing"},
     {CUDA_ERROR_NVLINK_UNCORRECTABLE, CUSEAM_ERROR_DEVICE_LOST, NULL},
+    {CUDA_ERROR_MPS_CLIENT_TERMINATED, CUSEAM_ERROR_DEVICE_LOST, "the MPS server has ended this client"},
     {CUDA_ERROR_EXTERNAL_DEVICE, CUSEAM_ERROR_DEVICE_LOST, NULL},
     {CUDA_ERROR_CONTEXT_IS_DESTROYED, CUSEAM_ERROR_DEVICE_LOST, "another library reset the device"},
 };

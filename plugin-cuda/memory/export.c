@@ -37,7 +37,7 @@ static cuseam_status query_granularity(const gpu *device, cuseam_location locati
 }
 
 static cuseam_status memory_granularity(gpu *device, cuseam_location location, uint64_t *granularity) {
-    RETURN_IN_CONTEXT(device, query_granularity(device, location, granularity));
+    RETURN_BESIDE_CAPTURES(device, query_granularity(device, location, granularity));
 }
 
 static CUmemAccessDesc access_from(const gpu *device, cuseam_location location) {
@@ -45,9 +45,7 @@ static CUmemAccessDesc access_from(const gpu *device, cuseam_location location) 
                              .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 }
 
-/* Takes the block over, also on failure. */
-static cuseam_status map_block(const gpu *device, CUmemGenericAllocationHandle block,
-                               cuseam_memory_info *memory) {
+cuseam_status map_block(const gpu *device, CUmemGenericAllocationHandle block, cuseam_memory_info *memory) {
     const driver *cu = device->cu;
     const size_t size = memory->allocation_size;
     const bool on_host = memory->location != CUSEAM_LOCATION_DEVICE;
@@ -109,7 +107,7 @@ static cuseam_status export_block(const gpu *device, const cuseam_memory_info *m
 }
 
 static cuseam_status memory_export(gpu *device, const cuseam_memory_info *memory, cuseam_os_handle *handle) {
-    RETURN_IN_CONTEXT(device, export_block(device, memory, handle));
+    RETURN_BESIDE_CAPTURES(device, export_block(device, memory, handle));
 }
 
 static bool blames_input(cuseam_status status) {
@@ -142,7 +140,7 @@ static cuseam_status import_block(const gpu *device, cuseam_os_handle handle, cu
 }
 
 static cuseam_status memory_import(gpu *device, cuseam_os_handle handle, cuseam_memory_info *memory) {
-    RETURN_IN_CONTEXT(device, import_block(device, handle, memory));
+    RETURN_BESIDE_CAPTURES(device, import_block(device, handle, memory));
 }
 
 void exportable_slots(cuseam_plugin_table *table) {

@@ -33,10 +33,10 @@ static cuseam_status memory_prefetch(gpu *device, OpaqueCUdeviceptr pointer, uin
                                      cuseam_location location, OpaqueCUstream stream) {
     const driver *cu = device->cu;
     if (cu->prefetch)
-        RETURN_IN_CONTEXT(device, CU(cu, prefetch, native_pointer(pointer), size,
-                                     location_of(device, location), 0, native_stream(stream)));
-    RETURN_IN_CONTEXT(device, CU(cu, prefetch_ordinal, native_pointer(pointer), size,
-                                 ordinal_of(device, location), native_stream(stream)));
+        RETURN_BESIDE_CAPTURES(device, CU(cu, prefetch, native_pointer(pointer), size,
+                                          location_of(device, location), 0, native_stream(stream)));
+    RETURN_BESIDE_CAPTURES(device, CU(cu, prefetch_ordinal, native_pointer(pointer), size,
+                                      ordinal_of(device, location), native_stream(stream)));
 }
 
 void hint_slots(cuseam_plugin_table *table) {

@@ -30,12 +30,15 @@ static cuseam_status create_registered(const driver *cu, const cuseam_memory_inf
     return status;
 }
 
-static cuseam_status create(const gpu *device, cuseam_memory_info *memory) {
+static cuseam_status create(gpu *device, cuseam_memory_info *memory) {
     const driver *cu = device->cu;
     CUdeviceptr address = 0;
     switch (memory->kind) {
     case CUSEAM_MEMORY_EXPORTABLE: return exportable_create(device, memory);
-    case CUSEAM_MEMORY_PINNED: CUSEAM_TRY(create_pinned(cu, memory, &address)); break;
+    case CUSEAM_MEMORY_PINNED:
+        if (mapped_pinned_create(device, memory)) return CUSEAM_OK;
+        CUSEAM_TRY(create_pinned(cu, memory, &address));
+        break;
     case CUSEAM_MEMORY_REGISTERED: CUSEAM_TRY(create_registered(cu, memory, &address)); break;
     case CUSEAM_MEMORY_MANAGED:
         CUSEAM_TRY(CU(cu, alloc_managed, &address, memory->size, CU_MEM_ATTACH_GLOBAL));
@@ -54,18 +57,63 @@ static cuseam_status memory_create(gpu *device, cuseam_memory_info *memory) {
     RETURN_BESIDE_CAPTURES(device, create(device, memory));
 }
 
-static cuseam_status destroy(const gpu *device, const cuseam_memory_info *memory) {
-    switch (memory->kind) {
-    case CUSEAM_MEMORY_EXPORTABLE:
-    case CUSEAM_MEMORY_IMPORTED: return exportable_destroy(device, memory);
-    case CUSEAM_MEMORY_PINNED: return CU(device->cu, free_pinned, memory->host);
-    case CUSEAM_MEMORY_REGISTERED: return CU(device->cu, host_unregister, memory->host);
-    default: return CU(device->cu, free, native_pointer(memory->base));
-    }
+static bool is_freed_in_order(const gpu *device, const cuseam_memory_info *memory) {
+    return device->memory->free_stream &&
+           (memory->kind == CUSEAM_MEMORY_DEVICE || memory->kind == CUSEAM_MEMORY_STREAM_ORDERED);
 }
 
+static bool is_exportable(const cuseam_memory_info *memory) {
+    return memory->kind == CUSEAM_MEMORY_EXPORTABLE || memory->kind == CUSEAM_MEMORY_IMPORTED;
+}
+
+static bool memory_destroy_stalls(gpu *device, const cuseam_memory_info *memory) {
+    return !is_freed_in_order(device, memory) && !is_exportable(memory) &&
+           !mapped_pinned_find(device, memory);
+}
+
+/* cuMemFree would hold up every thread until the GPU is idle. cuMemFreeAsync takes cuMemAlloc's memory too,
+   and gives it back at the stream's next sync. */
+static cuseam_status free_in_order(const gpu *device, CUdeviceptr address) {
+    CUSEAM_TRY(CU(device->cu, free_async, address, device->memory->free_stream));
+    return CU(device->cu, stream_sync, device->memory->free_stream);
+}
+
+static cuseam_status destroy(const gpu *device, const cuseam_memory_info *memory) {
+    if (is_freed_in_order(device, memory)) return free_in_order(device, native_pointer(memory->base));
+    if (memory->kind == CUSEAM_MEMORY_PINNED) return CU(device->cu, free_pinned, memory->host);
+    if (memory->kind == CUSEAM_MEMORY_REGISTERED) return CU(device->cu, host_unregister, memory->host);
+    return CU(device->cu, free, native_pointer(memory->base));
+}
+
+/* A pool's memory outlives a reset. It can be freed if the context has been taken into use again. */
+static void free_after_reset(const gpu *device, const cuseam_memory_info *memory) {
+    const driver *cu = device->cu;
+    unsigned long long id = 0;
+    if (cu->context_id(device->context, &id) != CUDA_SUCCESS ||
+        cu->context_push(device->context) != CUDA_SUCCESS)
+        return;
+    const relaxed_capture relaxed = relaxed_capture_enter(cu);
+    (void)cu->free(native_pointer(memory->base));
+    relaxed_capture_leave(cu, relaxed);
+    scope_pop(device);
+}
+
+static cuseam_status destroy_mapped(gpu *device, const cuseam_memory_info *memory, seam_range *pinned) {
+    const relaxed_capture relaxed = relaxed_capture_enter(device->cu);
+    const cuseam_status status =
+        pinned ? mapped_pinned_destroy(device, pinned) : exportable_destroy(device, memory);
+    relaxed_capture_leave(device->cu, relaxed);
+    return status;
+}
+
+/* Mapped blocks belong to no context, so they are released after a reset too. */
 static cuseam_status memory_destroy(gpu *device, const cuseam_memory_info *memory) {
-    RETURN_IN_CONTEXT(device, destroy(device, memory));
+    seam_range *pinned = mapped_pinned_find(device, memory);
+    if (pinned || is_exportable(memory)) return destroy_mapped(device, memory, pinned);
+    if (memory->kind == CUSEAM_MEMORY_STREAM_ORDERED && device->memory->free_stream &&
+        context_was_reset(device))
+        free_after_reset(device, memory);
+    RETURN_BESIDE_CAPTURES(device, destroy(device, memory));
 }
 
 /* Without pools it is plain device memory, which is there at once. */
@@ -84,13 +132,43 @@ static cuseam_status memory_create_async(gpu *device, cuseam_memory_info *memory
 
 static cuseam_status memory_destroy_async(gpu *device, const cuseam_memory_info *memory,
                                           OpaqueCUstream stream) {
-    RETURN_IN_CONTEXT(device,
-                      CU(device->cu, free_async, native_pointer(memory->base), native_stream(stream)));
+    RETURN_BESIDE_CAPTURES(device,
+                           CU(device->cu, free_async, native_pointer(memory->base), native_stream(stream)));
+}
+
+cuseam_status memory_open(gpu *device) {
+    device->memory = calloc(1, sizeof *device->memory);
+    if (!device->memory) return SEAM_NO_MEMORY("a device");
+    seam_mutex_init(&device->memory->mutex);
+    if (!IS_CUDA || !has_native(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY)) return CUSEAM_OK;
+    return CU(device->cu, stream_create, &device->memory->free_stream, CU_STREAM_NON_BLOCKING, 0);
+}
+
+cuseam_status memory_close(gpu *device, bool may_call_driver) {
+    struct memory_state *state = device->memory;
+    if (!state) return CUSEAM_OK;
+    const cuseam_status status = may_call_driver && state->free_stream
+                                     ? CU(device->cu, stream_destroy, state->free_stream)
+                                     : CUSEAM_OK;
+    /* Only a forked child has any left. */
+    while (state->mapped_pinned && !seam_mutex_is_held(&state->mutex)) {
+        seam_range *range = state->mapped_pinned;
+        seam_range_remove(&state->mapped_pinned, range);
+        free(range);
+    }
+    free(state);
+    return status;
+}
+
+/* The driver gives a pool's unused memory back at a sync. */
+cuseam_status memory_trim(gpu *device) {
+    return device->memory->free_stream ? CU(device->cu, stream_sync, device->memory->free_stream) : CUSEAM_OK;
 }
 
 void memory_slots(cuseam_plugin_table *table) {
     table->memory_create = memory_create;
     table->memory_destroy = memory_destroy;
+    table->memory_destroy_stalls = memory_destroy_stalls;
     table->memory_create_async = memory_create_async;
     table->memory_destroy_async = memory_destroy_async;
     exportable_slots(table);

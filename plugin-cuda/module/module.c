@@ -1,4 +1,5 @@
 /* Modules, and what is known of their kernels. A module's state is its code_summary. */
+#include "base/os/thread.h"
 #include "device/slots.h"
 #include "module/code.h"
 
@@ -17,19 +18,44 @@ static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmo
                      *log ? "\n" : "", log);
 }
 
-static cuseam_status load_in_context(const gpu *device, const void *image, OpaqueCUmodule *module) {
-    RETURN_BESIDE_CAPTURES(device, load_image(device, image, module));
+/* The driver would load each kernel when it is first looked up. That returns at once, but then no stream goes
+   on until all earlier work is done. A kernel that does not load here gives its error at its lookup. */
+static void load_kernels(const driver *cu, CUmodule module, const code_summary *summary) {
+    unsigned count = 0;
+    const bool can_list = cu->module_function_count && cu->module_functions && cu->function_load;
+    CUfunction *kernels = can_list && cu->module_function_count(&count, module) == CUDA_SUCCESS && count
+                              ? calloc(count, sizeof *kernels)
+                              : NULL;
+    const bool listed = kernels && cu->module_functions(kernels, count, module) == CUDA_SUCCESS;
+    for (unsigned i = 0; listed && i < count; i++) (void)cu->function_load(kernels[i]);
+    free(kernels);
+    for (size_t i = 0; !listed && i < summary->kernel_count; i++) {
+        CUfunction kernel = NULL;
+        (void)cu->module_function(&kernel, module, summary->kernels[i].name);
+    }
+}
+
+static cuseam_status load_whole(const gpu *device, const void *image, const code_summary *summary,
+                                OpaqueCUmodule *module) {
+    CUSEAM_TRY(load_image(device, image, module));
+    if (IS_CUDA) load_kernels(device->cu, SEAM_POINTER(*module), summary);
+    return CUSEAM_OK;
+}
+
+static cuseam_status load_in_context(const gpu *device, const void *image, const code_summary *summary,
+                                     OpaqueCUmodule *module) {
+    RETURN_BESIDE_CAPTURES(device, load_whole(device, image, summary, module));
 }
 
 /* The driver reads text up to a zero byte, and binary code through aligned structs. */
-static cuseam_status load(const gpu *device, const void *code, size_t size, bool is_text,
+static cuseam_status load(const gpu *device, const void *code, size_t size, const code_summary *summary,
                           OpaqueCUmodule *module) {
-    if (!is_text && (uintptr_t)code % 16 == 0) return load_in_context(device, code, module);
+    if (!summary->is_text && (uintptr_t)code % 16 == 0) return load_in_context(device, code, summary, module);
     char *copy = malloc(size + 1);
     if (!copy) return SEAM_NO_MEMORY("a module's code");
     memcpy(copy, code, size);
     copy[size] = '\0';
-    const cuseam_status status = load_in_context(device, copy, module);
+    const cuseam_status status = load_in_context(device, copy, summary, module);
     free(copy);
     return status;
 }
@@ -39,8 +65,7 @@ static cuseam_status module_load(gpu *device, const void *code, uint64_t size, c
     if (!summary) return SEAM_NO_MEMORY("a module");
     cuseam_status status = code_inspect(code, size, summary);
     if (status != CUSEAM_OK) goto free_state;
-    if ((status = load(device, code, size, summary->is_text, &module->handle)) != CUSEAM_OK)
-        goto free_summary;
+    if ((status = load(device, code, size, summary, &module->handle)) != CUSEAM_OK) goto free_summary;
     module->state = summary;
     return CUSEAM_OK;
 
@@ -55,7 +80,7 @@ static cuseam_status module_destroy(gpu *device, const cuseam_plugin_module *mod
     code_summary_free(module->state);
     free(module->state);
     if (forked) return CUSEAM_OK;
-    RETURN_IN_CONTEXT(device, CU(device->cu, module_unload, SEAM_POINTER(module->handle)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, module_unload, SEAM_POINTER(module->handle)));
 }
 
 static cuseam_status missing_kernel(const code_summary *summary, const char *name) {
@@ -101,6 +126,34 @@ static void recall_parameters(const code_summary *summary, const char *name,
     }
 }
 
+static cuseam_status find_missing_stack(const driver *cu, CUfunction kernel,
+                                        cuseam_plugin_function *function) {
+    int needed = 0;
+    size_t present = 0;
+    if (function->struct_size < offsetof(cuseam_plugin_function, stack_size) + sizeof function->stack_size ||
+        !cu->limit_get || !cu->limit_set)
+        return CUSEAM_OK;
+    CUSEAM_TRY(CU(cu, function_attribute, &needed, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel));
+    if (needed > 0) CUSEAM_TRY(CU(cu, limit_get, &present, CU_LIMIT_STACK_SIZE));
+    if ((size_t)needed > present) function->stack_size = (uint64_t)needed;
+    return CUSEAM_OK;
+}
+
+/* Threads take turns, or one could lower what another has just raised. */
+static cuseam_status raise_stack(const driver *cu, uint64_t size) {
+    static atomic_bool is_raising;
+    size_t present = 0;
+    for (const uint64_t began = seam_now_ns(); atomic_exchange(&is_raising, true);) seam_back_off(began);
+    cuseam_status status = CU(cu, limit_get, &present, CU_LIMIT_STACK_SIZE);
+    if (status == CUSEAM_OK && present < size) status = CU(cu, limit_set, CU_LIMIT_STACK_SIZE, size);
+    is_raising = false;
+    return status;
+}
+
+static cuseam_status stack_reserve(gpu *device, uint64_t size) {
+    RETURN_BESIDE_CAPTURES(device, raise_stack(device->cu, size));
+}
+
 static cuseam_status describe(const gpu *device, cuseam_plugin_function *function) {
     const driver *cu = device->cu;
     CUfunction kernel = SEAM_POINTER(function->handle);
@@ -116,6 +169,7 @@ static cuseam_status describe(const gpu *device, cuseam_plugin_function *functio
     function->shared_size = (uint32_t)dynamic;
     function->max_shared_size = (uint32_t)(cu->function_set_attribute && most > dynamic ? most : dynamic);
     function->parameter_count = -1;
+    CUSEAM_TRY(find_missing_stack(cu, kernel, function));
     return cu->function_parameter ? ask_parameters(cu, kernel, function) : CUSEAM_OK;
 }
 
@@ -177,5 +231,6 @@ void module_slots(cuseam_plugin_table *table) {
     table->module_destroy = module_destroy;
     table->module_function = module_function;
     table->module_global = module_global;
+    table->stack_reserve = stack_reserve;
     table->function_borrow = function_borrow;
 }

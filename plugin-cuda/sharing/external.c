@@ -63,11 +63,11 @@ static cuseam_status import_memory(const gpu *device, const cuseam_external_memo
 
 static cuseam_status external_memory_import(gpu *device, const cuseam_external_memory_desc *desc,
                                             OpaqueCUexternalMemory *memory) {
-    RETURN_IN_CONTEXT(device, import_memory(device, desc, memory));
+    RETURN_BESIDE_CAPTURES(device, import_memory(device, desc, memory));
 }
 
 static cuseam_status external_memory_destroy(gpu *device, OpaqueCUexternalMemory memory) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, external_destroy, SEAM_POINTER(memory)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, external_destroy, SEAM_POINTER(memory)));
 }
 
 static cuseam_status map_buffer(const gpu *device, CUexternalMemory memory, uint64_t offset, uint64_t size,
@@ -82,7 +82,7 @@ static cuseam_status map_buffer(const gpu *device, CUexternalMemory memory, uint
 
 static cuseam_status external_memory_map_buffer(gpu *device, OpaqueCUexternalMemory memory, uint64_t offset,
                                                 uint64_t size, OpaqueCUdeviceptr *buffer) {
-    RETURN_IN_CONTEXT(device, map_buffer(device, SEAM_POINTER(memory), offset, size, buffer));
+    RETURN_BESIDE_CAPTURES(device, map_buffer(device, SEAM_POINTER(memory), offset, size, buffer));
 }
 
 void sharing_slots(cuseam_plugin_table *table) {

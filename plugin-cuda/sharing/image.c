@@ -46,11 +46,11 @@ static cuseam_status map_image(const gpu *device, CUexternalMemory memory, uint6
 
 static cuseam_status external_memory_map_image(gpu *device, OpaqueCUexternalMemory memory, uint64_t offset,
                                                const cuseam_image_desc *desc, OpaqueCUmipmappedArray *image) {
-    RETURN_IN_CONTEXT(device, map_image(device, SEAM_POINTER(memory), offset, desc, image));
+    RETURN_BESIDE_CAPTURES(device, map_image(device, SEAM_POINTER(memory), offset, desc, image));
 }
 
 static cuseam_status image_destroy(gpu *device, OpaqueCUmipmappedArray image) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, image_destroy, SEAM_POINTER(image)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, image_destroy, SEAM_POINTER(image)));
 }
 
 static cuseam_status find_level(const gpu *device, CUmipmappedArray image, uint32_t level,
@@ -63,7 +63,7 @@ static cuseam_status find_level(const gpu *device, CUmipmappedArray image, uint3
 
 static cuseam_status image_level(gpu *device, OpaqueCUmipmappedArray image, uint32_t level,
                                  OpaqueCUarray *array) {
-    RETURN_IN_CONTEXT(device, find_level(device, SEAM_POINTER(image), level, array));
+    RETURN_BESIDE_CAPTURES(device, find_level(device, SEAM_POINTER(image), level, array));
 }
 
 static cuseam_status create_surface(const gpu *device, CUarray array, OpaqueCUsurfObject *surface) {
@@ -78,11 +78,11 @@ static cuseam_status create_surface(const gpu *device, CUarray array, OpaqueCUsu
 }
 
 static cuseam_status surface_create(gpu *device, OpaqueCUarray array, OpaqueCUsurfObject *surface) {
-    RETURN_IN_CONTEXT(device, create_surface(device, SEAM_POINTER(array), surface));
+    RETURN_BESIDE_CAPTURES(device, create_surface(device, SEAM_POINTER(array), surface));
 }
 
 static cuseam_status surface_destroy(gpu *device, OpaqueCUsurfObject surface) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, surface_destroy, (CUsurfObject)SEAM_BITS(surface)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, surface_destroy, (CUsurfObject)SEAM_BITS(surface)));
 }
 
 static CUaddress_mode address_mode(cuseam_address_mode mode) {
@@ -128,12 +128,12 @@ static cuseam_status create_texture(const gpu *device, CUmipmappedArray image, u
 
 static cuseam_status texture_create(gpu *device, OpaqueCUmipmappedArray image, const cuseam_image_desc *desc,
                                     const cuseam_texture_options *options, OpaqueCUtexObject *texture) {
-    RETURN_IN_CONTEXT(device,
-                      create_texture(device, SEAM_POINTER(image), desc->level_count, options, texture));
+    RETURN_BESIDE_CAPTURES(device,
+                           create_texture(device, SEAM_POINTER(image), desc->level_count, options, texture));
 }
 
 static cuseam_status texture_destroy(gpu *device, OpaqueCUtexObject texture) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, texture_destroy, (CUtexObject)SEAM_BITS(texture)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, texture_destroy, (CUtexObject)SEAM_BITS(texture)));
 }
 
 /* The linear side is "unified": the driver tells device, pinned and managed memory apart by address. */

@@ -28,11 +28,11 @@ static cuseam_status import_semaphore(const gpu *device, const cuseam_semaphore_
 
 static cuseam_status semaphore_import(gpu *device, const cuseam_semaphore_desc *desc,
                                       OpaqueCUexternalSemaphore *semaphore) {
-    RETURN_IN_CONTEXT(device, import_semaphore(device, desc, semaphore));
+    RETURN_BESIDE_CAPTURES(device, import_semaphore(device, desc, semaphore));
 }
 
 static cuseam_status semaphore_destroy(gpu *device, OpaqueCUexternalSemaphore semaphore) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, semaphore_destroy, SEAM_POINTER(semaphore)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, semaphore_destroy, SEAM_POINTER(semaphore)));
 }
 
 static cuseam_status semaphore_wait_async(gpu *device, const cuseam_semaphore_value *semaphores, size_t count,

@@ -10,11 +10,11 @@ static cuseam_status create(const gpu *device, uint32_t flags, OpaqueCUevent *ev
 }
 
 static cuseam_status event_create(gpu *device, const cuseam_event_options *options, OpaqueCUevent *event) {
-    RETURN_IN_CONTEXT(device, create(device, options->flags, event));
+    RETURN_BESIDE_CAPTURES(device, create(device, options->flags, event));
 }
 
 static cuseam_status event_destroy(gpu *device, OpaqueCUevent event) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, event_destroy, SEAM_POINTER(event)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, event_destroy, SEAM_POINTER(event)));
 }
 
 /* A stream may wait for any context's event, and a query could ruin a capture, so nothing is checked. */

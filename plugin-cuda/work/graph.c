@@ -3,8 +3,8 @@
 
 /* Relaxed, so that any thread may end the capture and no other thread's calls are refused meanwhile. */
 static cuseam_status begin(gpu *device, OpaqueCUstream stream) {
-    RETURN_IN_CONTEXT(device,
-                      CU(device->cu, capture_begin, native_stream(stream), CU_STREAM_CAPTURE_MODE_RELAXED));
+    RETURN_BESIDE_CAPTURES(
+        device, CU(device->cu, capture_begin, native_stream(stream), CU_STREAM_CAPTURE_MODE_RELAXED));
 }
 
 static cuseam_status capture_begin(gpu *device, OpaqueCUstream stream) {
@@ -34,7 +34,7 @@ static cuseam_status end(const driver *cu, CUstream stream, OpaqueCUgraphExec *g
 }
 
 static cuseam_status end_in_context(gpu *device, OpaqueCUstream stream, OpaqueCUgraphExec *graph) {
-    RETURN_IN_CONTEXT(device, end(device->cu, native_stream(stream), graph));
+    RETURN_BESIDE_CAPTURES(device, end(device->cu, native_stream(stream), graph));
 }
 
 static cuseam_status query(const driver *cu, CUstream stream, bool *capturing) {
@@ -65,7 +65,7 @@ static cuseam_status graph_launch(gpu *device, OpaqueCUgraphExec graph, OpaqueCU
 }
 
 static cuseam_status graph_destroy(gpu *device, OpaqueCUgraphExec graph) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, graph_destroy, SEAM_POINTER(graph)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, graph_destroy, SEAM_POINTER(graph)));
 }
 
 void graph_slots(cuseam_plugin_table *table) {

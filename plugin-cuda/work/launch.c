@@ -12,8 +12,8 @@ static cuseam_status launch(gpu *device, OpaqueCUfunction function, const cuseam
 }
 
 static cuseam_status function_allow_shared(gpu *device, OpaqueCUfunction function, uint32_t size) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, function_set_attribute, SEAM_POINTER(function),
-                                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)size));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, function_set_attribute, SEAM_POINTER(function),
+                                      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)size));
 }
 
 static cuseam_status find_occupancy(const gpu *device, CUfunction kernel, int threads, size_t shared_size,
@@ -35,7 +35,7 @@ static cuseam_status find_occupancy(const gpu *device, CUfunction kernel, int th
 
 static cuseam_status function_occupancy(gpu *device, OpaqueCUfunction function, uint32_t block_size,
                                         uint32_t shared_size, cuseam_occupancy *occupancy) {
-    RETURN_IN_CONTEXT(
+    RETURN_BESIDE_CAPTURES(
         device, find_occupancy(device, SEAM_POINTER(function), (int)block_size, shared_size, occupancy));
 }
 

@@ -9,11 +9,11 @@ static cuseam_status create(const gpu *device, int priority, OpaqueCUstream *str
 
 static cuseam_status stream_create(gpu *device, const cuseam_stream_options *options,
                                    OpaqueCUstream *stream) {
-    RETURN_IN_CONTEXT(device, create(device, options->priority, stream));
+    RETURN_BESIDE_CAPTURES(device, create(device, options->priority, stream));
 }
 
 static cuseam_status stream_destroy(gpu *device, OpaqueCUstream stream) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, stream_destroy, native_stream(stream)));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, stream_destroy, native_stream(stream)));
 }
 
 static cuseam_status check_context(const gpu *device, CUstream stream) {
@@ -28,7 +28,7 @@ static cuseam_status check_context(const gpu *device, CUstream stream) {
 
 static cuseam_status stream_borrow(gpu *device, OpaqueCUstream stream) {
     if (!device->cu->stream_context) return CUSEAM_OK;
-    RETURN_IN_CONTEXT(device, check_context(device, native_stream(stream)));
+    RETURN_BESIDE_CAPTURES(device, check_context(device, native_stream(stream)));
 }
 
 static cuseam_status stream_sync(gpu *device, OpaqueCUstream stream) {
@@ -42,7 +42,7 @@ static cuseam_status stream_query(gpu *device, OpaqueCUstream stream, bool *done
 }
 
 static cuseam_status stream_call(gpu *device, void (*function)(void *), void *user, OpaqueCUstream stream) {
-    RETURN_IN_CONTEXT(device, CU(device->cu, stream_call, native_stream(stream), function, user));
+    RETURN_BESIDE_CAPTURES(device, CU(device->cu, stream_call, native_stream(stream), function, user));
 }
 
 /* The default write is preceded by a fence over the whole system. */
