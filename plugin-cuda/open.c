@@ -4,21 +4,25 @@
 #include "memory/memory.h"
 
 /* The driver makes room for about 43 streams at a time, and holds up every thread meanwhile until the GPU is
-   idle. The room stays. Without it streams are only slower to make, so a failure is ignored. */
-static void make_room_for_streams(const driver *cu) {
+   idle. The room stays. Without it streams are only slower to make, so one that cannot be made is no failure.
+ */
+static void make_room_for_streams(const gpu *device) {
+    const driver *cu = device->cu;
     CUstream streams[128];
     size_t count = 0;
     while (count < SEAM_LENGTH(streams) &&
            cu->stream_create(&streams[count], CU_STREAM_NON_BLOCKING, 0) == CUDA_SUCCESS)
         count++;
-    while (count) (void)cu->stream_destroy(streams[--count]);
+    while (count)
+        if (CU(cu, stream_destroy, streams[--count]) != CUSEAM_OK)
+            seam_log(device->options, CUSEAM_LOG_ERROR, "clean-up of a stream: %s", seam_message());
 }
 
 static cuseam_status open_layers(gpu *device) {
     if (device->cu->context_id) CUSEAM_TRY(CU(device->cu, context_id, device->context, &device->context_id));
     CUSEAM_TRY(memory_open(device));
     CUSEAM_TRY(copies_open(device));
-    if (IS_CUDA) make_room_for_streams(device->cu);
+    if (IS_CUDA) make_room_for_streams(device);
     return CUSEAM_OK;
 }
 

@@ -23,8 +23,9 @@ typedef struct seam_release {
     uint64_t serial, since_ns;
     OpaqueCUevent mark; /* that it waits for; if null, the one of the release before it in its lane */
     bool is_close, is_held_back, is_unmarked, is_finishing;
-    bool was_put_off;                   /* by a capture, in a call that would have waited */
-    struct seam_release *next;          /* in its list or lane */
+    bool has_lost_mark;        /* the driver would not say whether the mark that it shares is reached */
+    bool was_put_off;          /* by a capture, in a call that would have waited */
+    struct seam_release *next; /* in its list or lane */
     struct seam_release *older, *newer; /* among all */
     /* A lane is the releases that wait for one stream, in order. Only its first has these. */
     uint64_t lane;

@@ -90,6 +90,7 @@ static void add_to_lane(seam_releases *all, seam_release *release, uint64_t lane
     seam_release *first = all->lanes;
     while (first && first->lane != lane) first = first->next_lane;
     release->next = NULL;
+    release->has_lost_mark = false;
     release->lane = lane;
     release->is_unmarked = false;
     if (first) {
@@ -194,6 +195,12 @@ static void finish(seam_context *context, seam_release *release) {
     free_objects(release->objects);
 }
 
+/* Takes the mutex off. */
+static void finish_ready(seam_context *context, seam_cost cost) {
+    seam_release_list *ready = &context->releases.ready[cost];
+    for (uint64_t left = ready->count; left && ready->first; left--) finish(context, pop(ready));
+}
+
 static void look_at_held_back(seam_releases *all) {
     seam_release_list held = take_all(&all->held_back);
     for (seam_release *release; (release = pop(&held)) != NULL;) make_ready(all, release);
@@ -206,11 +213,17 @@ static void poll_lanes(seam_context *context) {
     all->is_polling = true;
     for (seam_release *first = all->lanes; first;) {
         seam_mutex_unlock(&context->mutex);
-        const bool reached = seam_mark_is_reached(first->device, first->mark);
-        if (reached) seam_mark_destroy(first->device, &first->mark);
+        const seam_mark_state state = seam_mark_query(first->device, first->mark);
+        if (state != SEAM_MARK_AHEAD) seam_mark_destroy(first->device, &first->mark);
         seam_mutex_lock(&context->mutex);
-        seam_release *next = reached ? remove_first_of_lane(all, first) : first->next_lane;
-        if (reached) make_ready(all, first);
+        seam_release *next = state == SEAM_MARK_AHEAD ? first->next_lane : remove_first_of_lane(all, first);
+        if (state == SEAM_MARK_REACHED && !first->has_lost_mark) {
+            make_ready(all, first);
+        } else if (state != SEAM_MARK_AHEAD) {
+            if (first->next && CUSEAM_IS_NULL(first->next->mark)) first->next->has_lost_mark = true;
+            first->is_unmarked = true;
+            push(&all->unmarked, first);
+        }
         first = next;
     }
     all->is_polling = false;
@@ -221,8 +234,7 @@ static void take_quick_step(seam_context *context) {
     seam_releases *all = &context->releases;
     poll_lanes(context);
     look_at_held_back(all);
-    for (uint64_t left = all->ready[SEAM_COST_NONE].count; left && all->ready[SEAM_COST_NONE].first; left--)
-        finish(context, pop(&all->ready[SEAM_COST_NONE]));
+    finish_ready(context, SEAM_COST_NONE);
 }
 
 static bool is_due(const seam_releases *all, const seam_release_list *list) {
@@ -245,18 +257,17 @@ static void end_unmarked(seam_releases *all, uint64_t horizon) {
         make_ready(all, pop(&all->unmarked));
 }
 
-/* With the gate closed, and no mutex. Returns whether the context was waited for. The gate opens for a plain
-   sync, which stalls nobody. */
+/* With the gate closed, and no mutex. Returns whether the wait is over; one that fails cannot be made better.
+   The gate opens for a plain sync, which stalls nobody. */
 static bool wait_beside_captures(cuseam_device *device, bool *gate_is_closed) {
-    cuseam_status status;
-    if (device->table->device_sync_beside_captures) {
-        status = SEAM_CALL_0(device, device_sync_beside_captures);
-    } else {
-        seam_gate_open(device->context);
-        status = seam_wait_for_context(device, true);
-        *gate_is_closed = seam_gate_try_close(device->context);
-    }
-    return status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST;
+    if (device->table->device_sync_beside_captures &&
+        SEAM_CALL_0(device, device_sync_beside_captures) == CUSEAM_OK)
+        return true;
+    seam_gate_open(device->context);
+    const cuseam_status status = seam_wait_for_context(device, true);
+    *gate_is_closed = seam_gate_try_close(device->context);
+    if (status != CUSEAM_ERROR_INVALID_STATE) seam_clean_up_step(device, "queued work", status, NULL);
+    return status != CUSEAM_ERROR_INVALID_STATE;
 }
 
 /* Takes the mutex off. Without `may_wait` it does nothing while the context is blocked. */
@@ -284,7 +295,7 @@ static void take_stalling_step(seam_context *context, bool may_wait) {
         seam_device_let_go(device);
     if (is_idle) end_unmarked(all, horizon);
     if (!gate_is_closed) return;
-    for (uint64_t left = stalling->count; left && stalling->first; left--) finish(context, pop(stalling));
+    finish_ready(context, SEAM_COST_STALLS);
     seam_mutex_unlock(&context->mutex);
     seam_gate_open(context);
     seam_mutex_lock(&context->mutex);
@@ -414,10 +425,24 @@ void seam_release_later(cuseam_device *device, seam_object *objects) {
     leave_pending(describe(device, objects), false);
 }
 
+/* Takes the mutex itself. A wait for the context serves the releases that were left without one, and while
+   the gate is closed anyway, those that stall can go too. */
+static void finish_waited_for(seam_context *context, uint64_t horizon, bool gate_is_closed) {
+    seam_releases *all = &context->releases;
+    seam_mutex_lock(&context->mutex);
+    const bool any_unmarked = all->unmarked.first != NULL;
+    end_unmarked(all, horizon);
+    if (any_unmarked) finish_ready(context, SEAM_COST_NONE);
+    if (gate_is_closed) finish_ready(context, SEAM_COST_STALLS);
+    call_threads(context);
+    seam_mutex_unlock(&context->mutex);
+}
+
 void seam_release_now(cuseam_device *device, seam_object *objects, bool unless_blocked,
                       seam_outcome *outcome) {
     seam_context *context = device->context;
     seam_release *release = describe(device, objects);
+    const uint64_t horizon = seam_releases_horizon(context);
     const cuseam_status status = seam_wait_for_context(device, unless_blocked);
     const bool is_idle = status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST;
     if (status != CUSEAM_ERROR_INVALID_STATE) seam_clean_up_step(device, "queued work", status, outcome);
@@ -431,6 +456,7 @@ void seam_release_now(cuseam_device *device, seam_object *objects, bool unless_b
         can = must_return;
         if (can) seam_gate_close(device);
     }
+    if (is_idle) finish_waited_for(context, horizon, can && stalls);
     if (!can) {
         release->was_put_off = !is_idle && !unless_blocked;
         leave_pending(release, is_idle);

@@ -26,9 +26,12 @@ static bool succeeds(cuseam_device *device, cuseam_status status) {
 }
 
 void seam_mark_destroy(cuseam_device *device, OpaqueCUevent *mark) {
-    if (!CUSEAM_IS_NULL(*mark) && !seam_forked(device))
-        (void)device->table->event_destroy(device->backend, *mark);
+    const cuseam_status status = CUSEAM_IS_NULL(*mark) || seam_forked(device)
+                                     ? CUSEAM_OK
+                                     : device->table->event_destroy(device->backend, *mark);
     SEAM_SET_BITS(*mark, 0);
+    if (status != CUSEAM_OK && status != CUSEAM_ERROR_DEVICE_LOST)
+        seam_log(device->options, CUSEAM_LOG_ERROR, "clean-up of an event: %s", device->table->last_error());
 }
 
 cuseam_status seam_mark_stream(cuseam_device *device, OpaqueCUstream stream, OpaqueCUevent *mark) {
@@ -51,24 +54,20 @@ bool seam_mark_context(cuseam_device *device, OpaqueCUevent *mark) {
     return !CUSEAM_IS_NULL(made);
 }
 
-/* A query that fails for a passing cause says nothing, and is made again. On a lost device no work runs. */
-bool seam_mark_is_reached(cuseam_device *device, OpaqueCUevent mark) {
-    bool reached = false;
-    if (CUSEAM_IS_NULL(mark)) return true;
-    const cuseam_status status = device->table->event_query(device->backend, mark, &reached);
-    return succeeds(device, status) ? reached : status == CUSEAM_ERROR_DEVICE_LOST;
+seam_mark_state seam_mark_query(cuseam_device *device, OpaqueCUevent mark) {
+    bool reached = true;
+    const cuseam_status status =
+        CUSEAM_IS_NULL(mark) ? CUSEAM_OK : device->table->event_query(device->backend, mark, &reached);
+    if (succeeds(device, status)) return reached ? SEAM_MARK_REACHED : SEAM_MARK_AHEAD;
+    return status == CUSEAM_ERROR_DEVICE_LOST ? SEAM_MARK_REACHED : SEAM_MARK_UNKNOWN;
 }
 
 /* Drops the marks that are reached, and those of `closing`. Returns whether any is left. */
 static bool prune_wait_marks(seam_context *context, const cuseam_device *closing) {
     for (seam_wait_mark **link = &context->wait_marks; *link;) {
         seam_wait_mark *entry = *link;
-        bool reached = entry->device == closing;
-        /* A loss would be logged, and the program's callback must not run under the mutex. */
-        if (!closing &&
-            entry->device->table->event_query(entry->device->backend, entry->mark, &reached) != CUSEAM_OK)
-            reached = true;
-        if (!reached) {
+        if (closing ? entry->device != closing
+                    : seam_mark_query(entry->device, entry->mark) == SEAM_MARK_AHEAD) {
             link = &entry->next;
             continue;
         }
@@ -137,7 +136,7 @@ bool seam_wait_for_streams(cuseam_device *device, bool only_its_own, uint64_t pa
     uint64_t free_at = began; /* when the context was last seen not to be blocked */
     bool is_patient = true;
     for (size_t i = 0; i < count; i++) {
-        while (is_patient && !seam_mark_is_reached(device, marks[i])) {
+        while (is_patient && seam_mark_query(device, marks[i]) == SEAM_MARK_AHEAD) {
             seam_back_off(began);
             if (patience_ns == CUSEAM_FOREVER || !seam_context_is_blocked(device->context))
                 free_at = seam_now_ns();

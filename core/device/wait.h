@@ -11,7 +11,9 @@
 cuseam_status seam_mark_stream(cuseam_device *device, OpaqueCUstream stream, OpaqueCUevent *mark);
 /* Marks all work in the context. The caller has raised `whole_waits`. Leaves the message alone. */
 bool seam_mark_context(cuseam_device *device, OpaqueCUevent *mark);
-bool seam_mark_is_reached(cuseam_device *device, OpaqueCUevent mark);
+/* On a lost device every mark is reached, since no work runs. */
+typedef enum seam_mark_state { SEAM_MARK_AHEAD, SEAM_MARK_REACHED, SEAM_MARK_UNKNOWN } seam_mark_state;
+seam_mark_state seam_mark_query(cuseam_device *device, OpaqueCUevent mark);
 void seam_mark_destroy(cuseam_device *device, OpaqueCUevent *mark);
 
 /* Whether a stream waits for a timeline or a semaphore, which may need a later call of the program's. */

@@ -171,9 +171,8 @@ cuseam_status cuseam_device_sync(cuseam_device *device) {
     SEAM_ENTER(device);
     const cuseam_status status = seam_wait_for_context(device, false);
     if (status == CUSEAM_ERROR_INVALID_STATE)
-        return SEAM_FAIL(
-            status,
-            "cannot wait for the device while a stream is captured on the same GPU; end that capture first");
+        return SEAM_FAIL(status, "cannot wait for the device while it or another one on the same GPU "
+                                 "captures a stream; end that capture first");
     return status == CUSEAM_OK ? seam_waits_check(device, NULL) : status;
 }
 

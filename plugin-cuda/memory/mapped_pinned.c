@@ -32,7 +32,9 @@ bool mapped_pinned_create(gpu *device, cuseam_memory_info *memory) {
         free(range);
         return false;
     }
-    (void)cu->block_release(block); /* the mapping keeps it */
+    /* The mapping keeps it. */
+    if (CU(cu, block_release, block) != CUSEAM_OK)
+        seam_log(device->options, CUSEAM_LOG_ERROR, "clean-up of pinned memory: %s", seam_message());
     allow_other_devices(device, native_pointer(mapped.base), mapped.allocation_size);
     memory->base = mapped.base;
     memory->host = mapped.host;

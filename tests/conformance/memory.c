@@ -110,7 +110,6 @@ Test(memory, in_stream_order_lasts_until_its_work_is_done) {
         OK(cuseam_free_async(device, memory, stream));
     }
     FAILS(CUSEAM_ERROR_INVALID_HANDLE, "memory", cuseam_free_async(device, memory, stream));
-    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "cuseam_alloc_async", cuseam_free_async(device, results, stream));
     uint32_t words[4];
     test_read(words, results, sizeof words, stream);
     cr_assert(words[0] == 1 && words[1] == 2 && words[2] == 3 && words[3] == 4);

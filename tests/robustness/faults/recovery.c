@@ -56,8 +56,8 @@ static cuseam_device *queue_two_host_functions(void) {
 
 Test(recovery, a_close_whose_wait_fails_still_outlasts_its_host_functions) {
     cuseam_device *closing = queue_two_host_functions();
-    test_fake()->fail("cuCtxSynchronize", 1, RESULT_UNKNOWN, true);
-    FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(closing));
+    test_fake()->fail("cuEventSynchronize", 1, RESULT_UNKNOWN, true);
+    FAILS(CUSEAM_ERROR_DRIVER, "cuEventSynchronize", cuseam_device_close(closing));
     cr_assert_eq(ended, 2);
     test_fake()->fail(NULL, 0, 0, false);
 }
@@ -77,8 +77,8 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_that_waits_on_a_
         OK(cuseam_device_open(instance, "cuda", &device));
         OK(cuseam_timeline_create(device, &timeline));
         OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
-        test_fake()->fail("cuCtxSynchronize", 1, RESULT_UNKNOWN, true);
-        FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(device));
+        test_fake()->fail("cuEventSynchronize", 1, RESULT_UNKNOWN, true);
+        FAILS(CUSEAM_ERROR_DRIVER, "cuEventSynchronize", cuseam_device_close(device));
     }
 }
 
@@ -97,8 +97,8 @@ Test(recovery, a_close_whose_wait_fails_still_releases_a_stream_whose_timeline_w
         OK(cuseam_timeline_wait_async(device, timeline, 1, CUSEAM_DEFAULT_STREAM));
         OK(cuseam_timeline_destroy(peer, original));
         FAILS(CUSEAM_ERROR_PEER_LOST, "", cuseam_timeline_wait(device, timeline, 1, 0));
-        test_fake()->fail("cuCtxSynchronize", 1, RESULT_UNKNOWN, true);
-        FAILS(CUSEAM_ERROR_DRIVER, "cuCtxSynchronize", cuseam_device_close(device));
+        test_fake()->fail("cuEventSynchronize", 1, RESULT_UNKNOWN, true);
+        FAILS(CUSEAM_ERROR_DRIVER, "cuEventSynchronize", cuseam_device_close(device));
     }
 }
 

@@ -159,9 +159,9 @@ static uint64_t allowed_leak_count(void) {
     if (first_failure_is_one_of(" cuMemUnmap cuCtxPushCurrent cuMipmappedArrayDestroy cuModuleUnload "))
         return 3;
     return strstr(first_failure(), "Destroy") ||
-           first_failure_is_one_of(
-               " cuMemFree cuMemFreeHost cuMemHostUnregister cuMemRelease cuMemAddressFree "
-               "cuDevicePrimaryCtxRelease ");
+           first_failure_is_one_of(" cuMemFree cuMemFreeAsync cuStreamSynchronize cuMemFreeHost "
+                                   "cuMemHostUnregister cuMemRelease cuMemAddressFree "
+                                   "cuDevicePrimaryCtxRelease ");
 }
 
 static void check_for_leaks(libc_resources before, uint64_t objects_before) {

@@ -281,7 +281,8 @@ static void free_buffer(buffer *slot) {
     const bool pooled = slot->kind == CUSEAM_MEMORY_STREAM_ORDERED;
     if (slot->size > 1)
         EXPECT_STATUS(CUSEAM_ERROR_INVALID_HANDLE, cuseam_free(device, cuseam_ptr_add(slot->base, 1)));
-    if (pick_below(2) || !EXPECT_STATUS(ok_if(pooled), cuseam_free_async(device, slot->base, next_stream())))
+    if (pick_below(2) || !EXPECT_STATUS(ok_if(slot->kind != CUSEAM_MEMORY_REGISTERED),
+                                        cuseam_free_async(device, slot->base, next_stream())))
         EXPECT_OK(cuseam_free(device, slot->base));
     slot->held->owners--;
     slot->held = NULL;

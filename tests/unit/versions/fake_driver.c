@@ -58,7 +58,7 @@ Test(fake, notices_a_kernel_that_is_not_loaded_or_is_gone_and_counts_leaks) {
 Test(fake, fails_the_call_that_it_is_told_to) {
     const fake_control *fake = test_fake();
     OpaqueCUdeviceptr memory;
-    fake->fail("cuMemAlloc", 2, RESULT_OUT_OF_MEMORY, false);
+    fake->fail("cuMemAlloc", 2, RESULT_UNKNOWN, false);
     for (int i = 1; i <= 3; i++) cr_assert_eq(cuseam_alloc(device, 4, &memory) == CUSEAM_OK, i != 2);
     cr_assert(fake->failures() == 1 && strcmp(fake->first_failure(), "cuMemAlloc") == 0);
     fake->fail(NULL, 1, RESULT_OUT_OF_MEMORY, true);
