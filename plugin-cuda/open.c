@@ -90,7 +90,7 @@ static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **
 }
 
 static cuseam_status trim_layers(gpu *device, bool may_stall) {
-    CUSEAM_TRY(memory_trim(device));
+    CUSEAM_TRY(pool_trim(device));
     return may_stall ? copies_trim(device) : CUSEAM_OK;
 }
 

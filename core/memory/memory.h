@@ -75,6 +75,9 @@ cuseam_status seam_memory_locate(cuseam_device *device, uint64_t address, uint64
 cuseam_status seam_check_size(uint64_t size, const char *call);
 cuseam_status seam_check_location(cuseam_location location);
 
+/* Gives 0 unless an allocation begins at `pointer`. `found` may be null. */
+cuseam_memory_kind seam_memory_kind_at(cuseam_device *device, OpaqueCUdeviceptr pointer, seam_memory **found);
+
 /* Gives the allocation that begins at `pointer` and is of this kind, which `maker` makes. */
 cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, cuseam_memory_kind kind,
                               const char *maker, seam_memory **memory);

@@ -13,10 +13,16 @@ CUSEAM_BEGIN_C_
 typedef uint32_t cuseam_format;
 /** Values of #cuseam_format. There is no default. */
 enum {
-    CUSEAM_FORMAT_UINT8 = 1, /**< Unsigned 8 bits: Vulkan's UNORM, SRGB and UINT. */
-    CUSEAM_FORMAT_SINT8 = 2, /**< Signed 8 bits: SNORM and SINT. */
-    CUSEAM_FORMAT_HALF = 3,  /**< 16-bit float. */
-    CUSEAM_FORMAT_FLOAT = 4  /**< 32-bit float. */
+    CUSEAM_FORMAT_UINT8 = 1,  /**< Unsigned 8 bits: Vulkan's UNORM, SRGB and UINT. */
+    CUSEAM_FORMAT_SINT8 = 2,  /**< Signed 8 bits: SNORM and SINT. */
+    CUSEAM_FORMAT_HALF = 3,   /**< 16-bit float. */
+    CUSEAM_FORMAT_FLOAT = 4,  /**< 32-bit float. */
+    CUSEAM_FORMAT_UINT16 = 5, /**< Unsigned 16 bits: UNORM and UINT, and the planes of P010. */
+    CUSEAM_FORMAT_SINT16 = 6, /**< Signed 16 bits: SNORM and SINT. */
+    CUSEAM_FORMAT_UINT32 = 7, /**< Unsigned 32 bits. */
+    CUSEAM_FORMAT_SINT32 = 8, /**< Signed 32 bits. */
+    /** Four channels of 10, 10, 10 and 2 bits in one 32-bit word, the first in its low bits. */
+    CUSEAM_FORMAT_UNORM_10_10_10_2 = 9
 };
 
 /** Bits of cuseam_image_desc::flags. */

@@ -116,26 +116,6 @@ static cuseam_status memory_destroy(gpu *device, const cuseam_memory_info *memor
     RETURN_BESIDE_CAPTURES(device, destroy(device, memory));
 }
 
-/* Without pools it is plain device memory, which is there at once. */
-static cuseam_status create_async(const gpu *device, cuseam_memory_info *memory, CUstream stream) {
-    CUdeviceptr address = 0;
-    CUSEAM_TRY(has_native(device, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY)
-                   ? CU(device->cu, alloc_async, &address, memory->size, stream)
-                   : CU(device->cu, alloc, &address, memory->size));
-    SEAM_SET_BITS(memory->base, address);
-    return CUSEAM_OK;
-}
-
-static cuseam_status memory_create_async(gpu *device, cuseam_memory_info *memory, OpaqueCUstream stream) {
-    RETURN_BESIDE_CAPTURES(device, create_async(device, memory, native_stream(stream)));
-}
-
-static cuseam_status memory_destroy_async(gpu *device, const cuseam_memory_info *memory,
-                                          OpaqueCUstream stream) {
-    RETURN_BESIDE_CAPTURES(device,
-                           CU(device->cu, free_async, native_pointer(memory->base), native_stream(stream)));
-}
-
 cuseam_status memory_open(gpu *device) {
     device->memory = calloc(1, sizeof *device->memory);
     if (!device->memory) return SEAM_NO_MEMORY("a device");
@@ -160,17 +140,11 @@ cuseam_status memory_close(gpu *device, bool may_call_driver) {
     return status;
 }
 
-/* The driver gives a pool's unused memory back at a sync. */
-cuseam_status memory_trim(gpu *device) {
-    return device->memory->free_stream ? CU(device->cu, stream_sync, device->memory->free_stream) : CUSEAM_OK;
-}
-
 void memory_slots(cuseam_plugin_table *table) {
     table->memory_create = memory_create;
     table->memory_destroy = memory_destroy;
     table->memory_destroy_stalls = memory_destroy_stalls;
-    table->memory_create_async = memory_create_async;
-    table->memory_destroy_async = memory_destroy_async;
+    pool_slots(table);
     exportable_slots(table);
     extent_slots(table);
     hint_slots(table);

@@ -16,7 +16,9 @@ struct memory_state {
 cuseam_status memory_open(gpu *device);
 /* Without `may_call_driver` it only frees host memory, and needs no context. */
 cuseam_status memory_close(gpu *device, bool may_call_driver);
-cuseam_status memory_trim(gpu *device);
+
+/* Gives back what the pool of stream-ordered memory keeps. */
+cuseam_status pool_trim(gpu *device);
 
 /* Pinned memory that can be released beside a busy GPU, where the driver has such. Returns false if not. */
 bool mapped_pinned_create(gpu *device, cuseam_memory_info *memory);
@@ -37,5 +39,6 @@ cuseam_status exportable_destroy(const gpu *device, const cuseam_memory_info *me
 void exportable_slots(cuseam_plugin_table *table);
 void extent_slots(cuseam_plugin_table *table);
 void hint_slots(cuseam_plugin_table *table);
+void pool_slots(cuseam_plugin_table *table);
 
 #endif
