@@ -57,24 +57,29 @@ static cuseam_status device_close(gpu *device, bool forked) {
         const relaxed_capture relaxed = relaxed_capture_enter(device->cu);
         seam_outcome_add(&outcome, context_was_reset(device) ? close_layers(device, CLOSE_AFTER_RESET)
                                                              : close_in_context(device));
-        seam_outcome_add(&outcome, CU(device->cu, context_release, device->device));
+        if (!device->is_borrowed) seam_outcome_add(&outcome, CU(device->cu, context_release, device->device));
         relaxed_capture_leave(device->cu, relaxed);
     }
     free(device);
     return seam_outcome_end(&outcome);
 }
 
-static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **device) {
+/* A null `context` stands for the primary one. */
+static cuseam_status device_open_context(cuseam_backend *backend, uint32_t index, OpaqueCUcontext context,
+                                         gpu **device) {
     const driver *cu = &backend->cu;
     gpu *made = calloc(1, sizeof *made);
     if (!made) return SEAM_NO_MEMORY("a device");
     made->cu = cu;
     made->options = backend->options;
     made->ordinal = (int)index;
+    made->context = SEAM_POINTER(context);
+    made->is_borrowed = made->context != NULL;
 
     cuseam_status status = CU(cu, device_get, &made->device, made->ordinal);
     if (status == CUSEAM_OK) status = device_read_info(cu, made->device, &made->info);
-    if (status == CUSEAM_OK) status = CU(cu, context_retain, &made->context, made->device);
+    if (status == CUSEAM_OK && !made->is_borrowed)
+        status = CU(cu, context_retain, &made->context, made->device);
     if (status != CUSEAM_OK) {
         free(made);
         return status;
@@ -87,6 +92,32 @@ static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **
     else
         (void)device_close(made, false);
     return seam_outcome_end(&outcome);
+}
+
+static cuseam_status device_open(cuseam_backend *backend, uint32_t index, gpu **device) {
+    return device_open_context(backend, index, (OpaqueCUcontext){{0}}, device);
+}
+
+static cuseam_status context_device(cuseam_backend *backend, OpaqueCUcontext context, uint32_t *index) {
+    const driver *cu = &backend->cu;
+    unsigned long long id = 0;
+    CUdevice found = 0, each = 0;
+    CUcontext popped;
+    if (!cu->context_device || !cu->context_id)
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the driver cannot tell a context's device");
+    const CUresult result = cu->context_id(SEAM_POINTER(context), &id);
+    if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "%p is no live context; has its owner destroyed it?",
+                         SEAM_POINTER(context));
+    CUSEAM_TRY(driver_check(cu, result, driver_name_context_id));
+    CUSEAM_TRY(CU(cu, context_push, SEAM_POINTER(context)));
+    const cuseam_status status = CU(cu, context_device, &found);
+    (void)cu->context_pop(&popped);
+    CUSEAM_TRY(status);
+    for (*index = 0;; ++*index) {
+        CUSEAM_TRY(CU(cu, device_get, &each, (int)*index));
+        if (each == found) return CUSEAM_OK;
+    }
 }
 
 static cuseam_status trim_layers(gpu *device, bool may_stall) {
@@ -102,4 +133,7 @@ void open_slots(cuseam_plugin_table *table) {
     table->device_open = device_open;
     table->device_close = device_close;
     table->device_trim = device_trim;
+    if (!IS_CUDA) return;
+    table->context_device = context_device;
+    table->device_open_context = device_open_context;
 }

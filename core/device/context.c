@@ -111,13 +111,15 @@ void seam_device_let_go(cuseam_device *device) {
     device->context->holds--;
 }
 
-cuseam_device *seam_device_hold_open(const seam_plugin *plugin, uint32_t device_index) {
+cuseam_device *seam_device_hold_open(const seam_plugin *plugin, uint32_t device_index,
+                                     const OpaqueCUcontext *handle) {
     cuseam_device *device = NULL;
     if (!plugin->identity) return NULL;
     seam_mutex_lock(&list_mutex);
     for (seam_context *context = contexts; context && !device; context = context->next) {
         if (context->plugin != plugin->identity || context->device_index != device_index || context->is_lost)
             continue;
+        if (handle ? context->handle != SEAM_BITS(*handle) : !context->is_primary) continue;
         seam_mutex_lock(&context->mutex);
         device = context->devices;
         if (device) seam_device_hold(device);

@@ -69,6 +69,7 @@ typedef struct seam_context {
     const void *plugin; /* null if it is in no list */
     uint32_t device_index;
     uint64_t handle, id;
+    atomic_bool is_primary;
     atomic_size_t users; /* devices whose close has not returned */
     struct seam_context *next;
 
@@ -111,9 +112,10 @@ static inline seam_capture *seam_capture_find(const seam_context *context, uint6
     return capture;
 }
 
-/* Returns an open device of the plugin with this index, or null. It is held: its backend stays until
-   seam_device_let_go. */
-cuseam_device *seam_device_hold_open(const seam_plugin *plugin, uint32_t device_index);
+/* Returns an open device on this context of the plugin's, or with null on the primary one; else null. It is
+   held: its backend stays until seam_device_let_go. */
+cuseam_device *seam_device_hold_open(const seam_plugin *plugin, uint32_t device_index,
+                                     const OpaqueCUcontext *handle);
 /* These two need the context's mutex held. */
 void seam_device_hold(cuseam_device *device);
 void seam_device_let_go(cuseam_device *device);

@@ -20,6 +20,7 @@ typedef struct seam_work {
 typedef struct seam_stream {
     seam_object object;
     seam_work *work;
+    bool sync_sleeps;
     cuseam_device *device;
     uint64_t serial;
     _Atomic(struct seam_capture *) capture; /* that cuseam_capture_begin opened on it */

@@ -89,31 +89,34 @@ static const seam_kind device_kind = {
     .name = "device", .is_used_by_work = true, .cost_of = cost_of_self, .release = release_self};
 
 /* Opening loads a kernel, for which the driver would hold up every thread while it waits for the GPU. */
-static cuseam_status open_backend(seam_plugin *plugin, uint32_t index, cuseam_backend_device **backend) {
-    cuseam_device *neighbour = seam_device_hold_open(plugin, index);
+static cuseam_status open_backend(seam_plugin *plugin, uint32_t index, const OpaqueCUcontext *context,
+                                  cuseam_backend_device **backend) {
+    cuseam_device *neighbour = seam_device_hold_open(plugin, index, context);
     cuseam_status status;
     seam_shortage shortage = {0};
     do {
         if (neighbour) seam_gate_close(neighbour);
-        status = seam_plugin_result(plugin, plugin->table.device_open(plugin->backend, index, backend));
+        status = seam_plugin_result(
+            plugin, context ? plugin->table.device_open_context(plugin->backend, index, *context, backend)
+                            : plugin->table.device_open(plugin->backend, index, backend));
         if (neighbour) seam_gate_open(neighbour->context);
     } while (neighbour && status == CUSEAM_ERROR_OUT_OF_MEMORY && seam_make_room(neighbour, &shortage));
     if (!neighbour) return status;
-    seam_context *context = neighbour->context;
-    seam_mutex_lock(&context->mutex);
+    seam_mutex *mutex = &neighbour->context->mutex;
+    seam_mutex_lock(mutex);
     seam_device_let_go(neighbour);
-    seam_mutex_unlock(&context->mutex);
+    seam_mutex_unlock(mutex);
     return status;
 }
 
 cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, uint32_t index,
-                               cuseam_device **device) {
+                               const OpaqueCUcontext *native_context, cuseam_device **device) {
     cuseam_device *made = take_block(instance);
     seam_object *self = seam_object_new(&device_kind, sizeof *self);
     seam_context *context = seam_context_new();
     cuseam_status status = made && self && context ? seam_plugin_describe(plugin, index, &made->info)
                                                    : SEAM_NO_MEMORY("a device");
-    if (status == CUSEAM_OK) status = open_backend(plugin, index, &made->backend);
+    if (status == CUSEAM_OK) status = open_backend(plugin, index, native_context, &made->backend);
     if (status != CUSEAM_OK) {
         free(context);
         free(self);
@@ -138,6 +141,7 @@ cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, u
     }
     made->state = SEAM_DEVICE_OPEN;
     seam_context_join(made, index, context);
+    if (!native_context) made->context->is_primary = true;
     /* Starting the thread takes longer than a release may. If it fails, the first release tries again. */
     if (made->context->plugin) (void)seam_releases_prepare(made->context);
 

@@ -3,9 +3,10 @@
 
 #include "device/device.h"
 
-/* Opens the device with this index of a plugin whose driver has started. */
+/* Opens the device with this index of a plugin whose driver has started: on another library's
+   `context`, or if that is null on the primary one. */
 cuseam_status seam_device_open(cuseam_instance *instance, seam_plugin *plugin, uint32_t index,
-                               cuseam_device **device);
+                               const OpaqueCUcontext *context, cuseam_device **device);
 
 /* The first step of a close: ends the waits and captures that could keep any device's close from ending.
    Returns false if the close has begun already. */

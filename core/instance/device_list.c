@@ -48,7 +48,7 @@ static cuseam_status open_index(cuseam_instance *instance, seam_plugin *plugin, 
                          "there is no %s:%" PRIu32 ": the count of \"%s\" devices is %" PRIu32
                          ", numbered from 0 (`cuseam info` lists them)",
                          plugin->name, index, plugin->name, plugin->driver.device_count);
-    return seam_device_open(instance, plugin, index, device);
+    return seam_device_open(instance, plugin, index, NULL, device);
 }
 
 static cuseam_status open_named(cuseam_instance *instance, const char *text, const seam_selector *selector,
@@ -91,7 +91,7 @@ static cuseam_status open_uuid(cuseam_instance *instance, const cuseam_uuid *uui
             const cuseam_status status = seam_plugin_describe(plugin, index, &info);
             seam_outcome_add(&silent, status);
             if (status == CUSEAM_OK && seam_uuid_matches(uuid, &info.uuid))
-                return seam_device_open(instance, plugin, index, device);
+                return seam_device_open(instance, plugin, index, NULL, device);
         }
     }
     CUSEAM_TRY(seam_outcome_end(&silent));
@@ -103,7 +103,7 @@ static cuseam_status open_any(cuseam_instance *instance, cuseam_device **device)
     for (seam_plugin *plugin = instance->plugins; plugin; plugin = plugin->next) {
         CUSEAM_TRY(seam_plugin_start(instance, plugin));
         for (uint32_t index = 0; index < plugin->driver.device_count; index++) {
-            if (seam_device_open(instance, plugin, index, device) == CUSEAM_OK) return CUSEAM_OK;
+            if (seam_device_open(instance, plugin, index, NULL, device) == CUSEAM_OK) return CUSEAM_OK;
             seam_log(&instance->options, CUSEAM_LOG_WARNING, "%s:%" PRIu32 " does not open: %s", plugin->name,
                      index, seam_message());
         }
@@ -120,4 +120,25 @@ cuseam_status cuseam_device_open(cuseam_instance *instance, const char *selector
     if (parsed.form == SEAM_SELECT_ANY) return open_any(instance, device);
     if (parsed.form == SEAM_SELECT_UUID) return open_uuid(instance, &parsed.uuid, device);
     return open_named(instance, selector, &parsed, device);
+}
+
+cuseam_status cuseam_device_open_context(cuseam_instance *instance, cuseam_vendor vendor,
+                                         OpaqueCUcontext context, cuseam_device **device) {
+    SEAM_OUTPUT(device);
+    SEAM_ENTER_INSTANCE(instance);
+    if (CUSEAM_IS_NULL(context))
+        return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE, "the context to open a device on is null");
+    if (vendor == CUSEAM_VENDOR_HOST || vendor > CUSEAM_VENDOR_MUSA)
+        return SEAM_INVALID("%" PRIu32 " is not a cuseam_vendor that has contexts", vendor);
+    CUSEAM_TRY(seam_plugins_find(instance));
+    seam_plugin *plugin = instance->plugins;
+    while (plugin && !(plugin->loaded && plugin->table.vendor == vendor)) plugin = plugin->next;
+    if (!plugin) return seam_plugins_missing(instance, "that vendor");
+    CUSEAM_TRY(seam_plugin_ready(instance, plugin));
+    if (!plugin->table.context_device || !plugin->table.device_open_context)
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED,
+                         "plugin \"%s\" cannot open a device on another library's context", plugin->name);
+    uint32_t index = 0;
+    CUSEAM_TRY(seam_plugin_result(plugin, plugin->table.context_device(plugin->backend, context, &index)));
+    return seam_device_open(instance, plugin, index, &context, device);
 }

@@ -120,6 +120,7 @@ static cuseam_status add_stream(cuseam_device *device, const cuseam_stream_optio
     }
     record->object.bits = SEAM_BITS(handle);
     record->object.borrowed = !options;
+    record->sync_sleeps = options && options->flags & CUSEAM_STREAM_BLOCKING_SYNC;
     record->work = work;
     if (!options) enlist(device, record);
     if (seam_work_add(device, &record->object, &record->work) && options) enlist(device, record);
@@ -132,7 +133,13 @@ cuseam_status cuseam_stream_create(cuseam_device *device, const cuseam_stream_op
     cuseam_stream_options ours;
     SEAM_OUTPUT(stream);
     SEAM_ENTER(device);
-    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_stream_options, priority, &ours, options));
+    /* Release 1.0's struct has the size of a pointer, which is a mistake for any other. */
+    if (options && options->struct_size == SEAM_SIZE_THROUGH(cuseam_stream_options, priority))
+        ours = (cuseam_stream_options){.struct_size = sizeof ours, .priority = options->priority};
+    else
+        CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_stream_options, priority, &ours, options));
+    CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_STREAM_BLOCKING_SYNC, "cuseam_stream_options.flags"));
+    CUSEAM_TRY(seam_check_flags(ours.reserved, 0, "cuseam_stream_options.reserved"));
     return add_stream(device, &ours, stream);
 }
 
@@ -147,11 +154,24 @@ cuseam_status cuseam_stream_destroy(cuseam_device *device, OpaqueCUstream stream
     return seam_object_destroy(device, &seam_stream_kind, SEAM_BITS(stream), __func__);
 }
 
+/* The driver lets a thread sleep only on an event, or for the whole context, which is not ours to set. */
+static cuseam_status sleep_until_done(cuseam_device *device, OpaqueCUstream stream) {
+    const cuseam_event_options options = {.struct_size = sizeof options,
+                                          .flags = CUSEAM_EVENT_NO_TIMING | CUSEAM_EVENT_BLOCKING};
+    OpaqueCUevent mark = {{0}};
+    CUSEAM_TRY(SEAM_CALL(device, event_create, &options, &mark));
+    cuseam_status status = SEAM_CALL(device, event_record, mark, stream);
+    if (status == CUSEAM_OK) status = SEAM_CALL(device, event_sync, mark);
+    seam_mark_destroy(device, &mark);
+    return status;
+}
+
 cuseam_status cuseam_stream_sync(cuseam_device *device, OpaqueCUstream stream) {
     seam_stream *found;
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
-    CUSEAM_TRY(SEAM_CALL(device, stream_sync, stream));
+    CUSEAM_TRY(found->sync_sleeps ? sleep_until_done(device, stream)
+                                  : SEAM_CALL(device, stream_sync, stream));
     return seam_waits_check(device, found->work);
 }
 

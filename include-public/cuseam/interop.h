@@ -8,7 +8,13 @@
 
 CUSEAM_BEGIN_C_
 
-/** Gives the native device and its primary context; either output may be null. Fails with
+/** Opens a device on a live context that another library made, such as FFmpeg's, in place of the GPU's
+ * primary context. cuseam never destroys it. Close the device before its owner does: after that, calls give
+ * `CUSEAM_ERROR_DEVICE_LOST` for as long as the driver still recognises the old handle. */
+CUSEAM_API cuseam_status cuseam_device_open_context(cuseam_instance *instance, cuseam_vendor vendor,
+                                                    OpaqueCUcontext context, cuseam_device **device);
+
+/** Gives the native device and its context; either output may be null. Fails with
  * `CUSEAM_ERROR_WRONG_DEVICE` unless the device, and so each of its handles, is `vendor`'s. */
 CUSEAM_API cuseam_status cuseam_native_device(cuseam_device *device, cuseam_vendor vendor,
                                               OpaqueCUdevice *native, OpaqueCUcontext *context);

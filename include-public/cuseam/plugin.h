@@ -393,6 +393,11 @@ typedef struct cuseam_plugin_table {
     /** See cuseam_copy_2d() and its kin. Without this slot the core copies row by row. */
     cuseam_status (*copy_2d)(cuseam_backend_device *device, const cuseam_plugin_copy_2d *copy,
                              OpaqueCUstream stream);
+    /** Gives the index of the device that another library's context is on. */
+    cuseam_status (*context_device)(cuseam_backend *backend, OpaqueCUcontext context, uint32_t *index);
+    /** As `device_open`, on such a context. */
+    cuseam_status (*device_open_context)(cuseam_backend *backend, uint32_t index, OpaqueCUcontext context,
+                                         cuseam_backend_device **device);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

@@ -9,10 +9,18 @@
 
 CUSEAM_BEGIN_C_
 
+/** Bits of cuseam_stream_options::flags. */
+enum {
+    CUSEAM_STREAM_BLOCKING_SYNC =
+        1 /**< cuseam_stream_sync() sleeps and does not spin. It returns a little later. */
+};
+
 /** Options of cuseam_stream_create(). */
 typedef struct cuseam_stream_options {
     uint32_t struct_size; /**< `sizeof` this struct. */
     int32_t priority;     /**< Lower runs sooner, as in CUDA. Clamped to the device's range. */
+    uint32_t flags;       /**< `CUSEAM_STREAM_` bits. */
+    uint32_t reserved;    /**< Zero. */
 } cuseam_stream_options;
 
 /** Creates a stream. It is not ordered with any other, the default stream included. */

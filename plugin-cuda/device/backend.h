@@ -22,6 +22,7 @@ typedef struct cuseam_backend_device {
     const driver *cu;
     CUcontext context;
     unsigned long long context_id; /* a reset keeps the handle, but changes this; 0 if the driver has none */
+    bool is_borrowed;              /* the context is another library's */
     CUdevice device;
     int ordinal;
     const cuseam_instance_options *options;

@@ -13,6 +13,7 @@ static gate *gate_of(const gpu *device) {
 }
 
 void gate_capture_begin(const gpu *device) {
+    if (device->is_borrowed) return;
     gate *shared = gate_of(device);
     shared->captures++;
     const uint64_t began = seam_now_ns();
@@ -20,10 +21,11 @@ void gate_capture_begin(const gpu *device) {
 }
 
 void gate_capture_end(const gpu *device) {
-    gate_of(device)->captures--;
+    if (!device->is_borrowed) gate_of(device)->captures--;
 }
 
 cuseam_status gate_wait_begin(const gpu *device) {
+    if (device->is_borrowed) return CUSEAM_OK;
     gate *shared = gate_of(device);
     if (!shared->captures) {
         shared->waits++;
@@ -36,5 +38,5 @@ cuseam_status gate_wait_begin(const gpu *device) {
 }
 
 void gate_wait_end(const gpu *device) {
-    gate_of(device)->waits--;
+    if (!device->is_borrowed) gate_of(device)->waits--;
 }

@@ -20,10 +20,9 @@ static cuseam_status check_context(const gpu *device, CUstream stream) {
     CUcontext context = NULL;
     CUSEAM_TRY(CU(device->cu, stream_context, stream, &context));
     if (context == device->context) return CUSEAM_OK;
-    return SEAM_FAIL(
-        CUSEAM_ERROR_WRONG_DEVICE,
-        "stream %p is not in the primary context of %s; borrow it on the device that it was made for",
-        (void *)stream, device->info.name);
+    return SEAM_FAIL(CUSEAM_ERROR_WRONG_DEVICE,
+                     "stream %p is not in the context of %s; borrow it on the device that it was made for",
+                     (void *)stream, device->info.name);
 }
 
 static cuseam_status stream_borrow(gpu *device, OpaqueCUstream stream) {

@@ -10,10 +10,12 @@ Test(streams, are_not_held_up_by_each_other) {
     const OpaqueCUstream blocked = test_new_stream();
     const OpaqueCUdeviceptr memory = test_alloc(8), other = cuseam_ptr_add(memory, 4);
     OpaqueCUstream streams[3] = {CUSEAM_DEFAULT_STREAM};
-    OK(cuseam_stream_create(device, &(cuseam_stream_options){sizeof(cuseam_stream_options), -1000},
-                            &streams[1]));
-    OK(cuseam_stream_create(device, &(cuseam_stream_options){sizeof(cuseam_stream_options), 1000},
-                            &streams[2]));
+    OK(cuseam_stream_create(
+        device, &(cuseam_stream_options){.struct_size = sizeof(cuseam_stream_options), .priority = -1000},
+        &streams[1]));
+    OK(cuseam_stream_create(
+        device, &(cuseam_stream_options){.struct_size = sizeof(cuseam_stream_options), .priority = 1000},
+        &streams[2]));
     test_write_word(memory, 1, blocked);
     OK(cuseam_stream_sync(device, blocked));
     cr_assert(test_stream_is_done(blocked));
@@ -157,4 +159,34 @@ static cuseam_status copy_with_own_stream_and_event(int number) {
 
 Test(streams, work_from_many_new_threads_at_once) {
     test_run_threads(8, copy_with_own_stream_and_event);
+}
+
+static cuseam_status sync_stream(void *stream) {
+    return cuseam_stream_sync(device, *(OpaqueCUstream *)stream);
+}
+
+Test(streams, sync_that_sleeps_waits_for_the_work_without_the_drivers_spinning_call) {
+    const cuseam_stream_options options = {.struct_size = sizeof options,
+                                           .flags = CUSEAM_STREAM_BLOCKING_SYNC};
+    OpaqueCUstream stream;
+    atomic_int calls = 0;
+    int milliseconds = 50;
+    test_require(CUSEAM_FEATURE_HOST_FUNCTIONS);
+    OK(cuseam_stream_create(device, &options, &stream));
+    OK(cuseam_stream_call(device, test_sleep_call, &milliseconds, stream));
+    OK(cuseam_stream_call(device, test_count_call, &calls, stream));
+    const uint64_t spins = test_fake() ? test_fake()->calls("cuStreamSynchronize") : 0;
+    test_in_second_thread(sync_stream, &stream);
+    cr_assert_eq(calls, 1);
+    if (test_fake()) cr_assert_eq(test_fake()->calls("cuStreamSynchronize"), spins);
+
+    const cuseam_stream_options unknown = {.struct_size = sizeof unknown, .flags = 2};
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "flags", cuseam_stream_create(device, &unknown, &stream));
+}
+
+Test(streams, options_of_release_1_0_are_taken_and_not_read_past_their_end) {
+    const cuseam_stream_options old = {.struct_size = 8, .flags = ~0U, .reserved = ~0U};
+    OpaqueCUstream stream;
+    OK(cuseam_stream_create(device, &old, &stream));
+    OK(cuseam_stream_sync(device, stream));
 }

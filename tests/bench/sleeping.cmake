@@ -1,0 +1,3 @@
+if(NOT WIN32)
+  cuseam_add_benchmark(sleeping sleeping.c)
+endif()
