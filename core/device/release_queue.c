@@ -163,6 +163,7 @@ void seam_objects_release(cuseam_device *device, seam_object *objects, seam_outc
     free_objects(objects);
 }
 
+/* The addresses are forgotten first, since the driver may give them out again at once. */
 void seam_release_finish(seam_context *context, seam_release *release) {
     seam_releases_set_retired(&context->releases, release->objects, false);
     release->is_finishing = true;

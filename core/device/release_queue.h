@@ -9,8 +9,7 @@ void seam_list_push(seam_release_list *list, seam_release *release);
 seam_release *seam_list_pop(seam_release_list *list);
 seam_release_list seam_list_take_all(seam_release_list *list);
 bool seam_has_retired_children(const seam_object *objects);
-/* Whether a capture that was open when the release began still is: its graph may yet be made of the objects.
- */
+/* Whether a capture is still open that was when the release began, and so may name the objects. */
 bool seam_release_is_held_by_capture(const seam_context *context, const seam_release *release);
 /* For a release whose wait is over. */
 void seam_release_make_ready(seam_releases *all, seam_release *release);
@@ -27,11 +26,11 @@ seam_release *seam_release_describe(cuseam_device *device, seam_object *objects)
 void seam_release_enlist(seam_context *context, seam_release *release);
 /* Undoes that. The device of a close may be gone by now. */
 void seam_release_delist(seam_releases *all, const seam_release *release);
-/* Takes the mutex off. The addresses are forgotten first, since the driver may give them out again at once.
- */
+/* Reclaims and frees the objects, with the mutex off meanwhile. */
 void seam_release_finish(seam_context *context, seam_release *release);
 /* The same for all that are ready and have this cost. */
 void seam_releases_finish_ready(seam_context *context, seam_cost cost);
+/* Makes those ready whose children have been released since. */
 void seam_releases_look_at_held_back(seam_releases *all);
 /* After a wait for the context that began at this serial number. */
 void seam_releases_end_unmarked(seam_releases *all, uint64_t horizon);

@@ -61,9 +61,12 @@ static uint64_t unmarked_horizon(const seam_context *context) {
 /* With the gate closed, and no mutex. Returns whether the wait is over; one that fails cannot be made better.
    The gate opens for a plain sync, which stalls nobody. */
 static bool wait_beside_captures(cuseam_device *device, bool *gate_is_closed) {
-    if (device->table->device_sync_beside_captures &&
-        SEAM_CALL_0(device, device_sync_beside_captures) == CUSEAM_OK)
-        return true;
+    if (device->table->device_sync_beside_captures) {
+        const cuseam_status status = SEAM_CALL_0(device, device_sync_beside_captures);
+        if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return true;
+        seam_log(device->options, CUSEAM_LOG_ERROR, "waiting for the device before a release: %s",
+                 seam_message());
+    }
     seam_gate_open(device->context);
     const cuseam_status status = seam_wait_for_context(device, true);
     *gate_is_closed = seam_gate_try_close(device->context);

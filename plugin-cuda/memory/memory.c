@@ -85,17 +85,20 @@ static cuseam_status destroy(const gpu *device, const cuseam_memory_info *memory
     return CU(device->cu, free, native_pointer(memory->base));
 }
 
-/* A pool's memory outlives a reset. It can be freed if the context has been taken into use again. */
+/* A pool's memory outlives a reset, and is freed in the GPU's primary context, which is made anew if need be.
+ */
 static void free_after_reset(const gpu *device, const cuseam_memory_info *memory) {
     const driver *cu = device->cu;
-    unsigned long long id = 0;
-    if (cu->context_id(device->context, &id) != CUDA_SUCCESS ||
-        cu->context_push(device->context) != CUDA_SUCCESS)
-        return;
+    CUcontext primary;
     const relaxed_capture relaxed = relaxed_capture_enter(cu);
-    (void)cu->free(native_pointer(memory->base));
+    if (cu->context_retain(&primary, device->device) == CUDA_SUCCESS) {
+        if (cu->context_push(primary) == CUDA_SUCCESS) {
+            (void)cu->free(native_pointer(memory->base));
+            scope_pop(device);
+        }
+        (void)cu->context_release(device->device);
+    }
     relaxed_capture_leave(cu, relaxed);
-    scope_pop(device);
 }
 
 static cuseam_status destroy_mapped(gpu *device, const cuseam_memory_info *memory, seam_range *pinned) {
