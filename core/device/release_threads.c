@@ -58,11 +58,22 @@ static uint64_t unmarked_horizon(const seam_context *context) {
     return horizon;
 }
 
+/* CUDA waits for all work when it frees a little pinned memory, as a sync does, but ruins no capture. */
+static cuseam_status free_something(cuseam_device *device) {
+    cuseam_memory_info byte = {.struct_size = sizeof byte,
+                               .kind = CUSEAM_MEMORY_PINNED,
+                               .size = 1,
+                               .allocation_size = 1,
+                               .location = CUSEAM_LOCATION_HOST};
+    CUSEAM_TRY(SEAM_CALL(device, memory_create, &byte));
+    return SEAM_CALL(device, memory_destroy, &byte);
+}
+
 /* With the gate closed, and no mutex. Returns whether the wait is over; one that fails cannot be made better.
    The gate opens for a plain sync, which stalls nobody. */
 static bool wait_beside_captures(cuseam_device *device, bool *gate_is_closed) {
-    if (device->table->device_sync_beside_captures) {
-        const cuseam_status status = SEAM_CALL_0(device, device_sync_beside_captures);
+    if (device->info.vendor == CUSEAM_VENDOR_CUDA) {
+        const cuseam_status status = free_something(device);
         if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return true;
         seam_log(device->options, CUSEAM_LOG_ERROR, "waiting for the device before a release: %s",
                  seam_message());

@@ -143,6 +143,9 @@ bool seam_wait_for_streams(cuseam_device *device, bool only_its_own, uint64_t pa
             else
                 is_patient = seam_now_ns() - free_at < patience_ns;
         }
+        /* The driver gives back what was freed in stream order at a sync, and not at a query. */
+        if (is_patient && !CUSEAM_IS_NULL(marks[i]) && table->event_sync)
+            (void)table->event_sync(device->backend, marks[i]);
         seam_mark_destroy(device, &marks[i]);
     }
     free(marks);

@@ -380,8 +380,6 @@ typedef struct cuseam_plugin_table {
     /** Records an event that follows all work in the context, without waiting. It may ruin captures, as
      * `device_sync` does. After `CUSEAM_ERROR_UNSUPPORTED` the core uses that slot instead. */
     cuseam_status (*context_record)(cuseam_backend_device *device, OpaqueCUevent event);
-    /** As `device_sync`, but leaves open captures valid. It may hold up other threads. */
-    cuseam_status (*device_sync_beside_captures)(cuseam_backend_device *device);
     /** Says whether `memory_destroy` would wait for the device and hold up other threads. Without this slot
      * the core takes that to be so for all but exportable and imported memory. */
     bool (*memory_destroy_stalls)(cuseam_backend_device *device, const cuseam_memory_info *memory);

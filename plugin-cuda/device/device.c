@@ -127,17 +127,6 @@ static cuseam_status context_record(gpu *device, OpaqueCUevent event) {
     return status;
 }
 
-/* Freeing pinned memory waits for all work, as a sync does, but ruins no capture. */
-static cuseam_status free_something(const driver *cu) {
-    void *byte = NULL;
-    CUSEAM_TRY(CU(cu, alloc_pinned, &byte, 1, 0));
-    return CU(cu, free_pinned, byte);
-}
-
-static cuseam_status device_sync_beside_captures(gpu *device) {
-    RETURN_BESIDE_CAPTURES(device, free_something(device->cu));
-}
-
 static uint64_t context_id(gpu *device) {
     return device->context_id;
 }
@@ -148,5 +137,4 @@ void device_slots(cuseam_plugin_table *table) {
     table->device_sync = device_sync;
     table->context_id = context_id;
     table->context_record = context_record;
-    if (IS_CUDA) table->device_sync_beside_captures = device_sync_beside_captures;
 }
