@@ -67,6 +67,17 @@ void test_thread_finish(test_thread *thread) {
     check_and_free(thread);
 }
 
+bool test_thread_has_ended(const test_thread *thread) {
+    return thread->has_ended;
+}
+
+cuseam_status test_thread_join(test_thread *thread) {
+    seam_thread_join(&thread->thread);
+    const cuseam_status status = cuseam_set_last_error(thread->status, thread->message);
+    free(thread);
+    return status;
+}
+
 void test_in_second_thread(cuseam_status (*run)(void *argument), void *argument) {
     test_thread_finish(test_thread_start(run, argument));
 }

@@ -18,6 +18,9 @@ typedef struct test_thread test_thread;
 test_thread *test_thread_start(cuseam_status (*run)(void *argument), void *argument);
 /* Joins and frees the thread. Fails the test if the thread failed, or has not ended within LONG_WAIT. */
 void test_thread_finish(test_thread *thread);
+bool test_thread_has_ended(const test_thread *thread);
+/* Joins and frees the thread, and gives its status and message as this thread's. */
+cuseam_status test_thread_join(test_thread *thread);
 /* test_thread_start, and then test_thread_finish. */
 void test_in_second_thread(cuseam_status (*run)(void *argument), void *argument);
 
