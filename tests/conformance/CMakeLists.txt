@@ -1,6 +1,10 @@
 # What the public API promises. Each test runs on every device: the host, each fake driver and a real GPU.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 cuseam_add_suite(conformance ${sources})
+file(MAKE_DIRECTORY "${cuseam_build_root}/share/waits")
+foreach(file docs/waits.md cmake/core.map)
+  configure_file("${PROJECT_SOURCE_DIR}/${file}" "${cuseam_build_root}/share/waits/" COPYONLY)
+endforeach()
 
 # Runs the whole suite in one environment, which follows the labels as NAME=VALUE.
 function(cuseam_add_conformance name labels)
