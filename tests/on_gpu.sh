@@ -25,6 +25,12 @@ suite() {
 
 for name in conformance compile native life threads model; do suite $name 8; done
 for name in process vulkan; do suite $name 1; done
+if [[ -x $build/bin/cuseam-soak ]]; then
+    echo "== soak"
+    timeout -k 5 60 "$build/bin/cuseam-soak" --device cuda --seconds 10 --mib 8 || status=1
+else
+    echo "== soak: skipped, because it was not built"
+fi
 timeout -k 5 120 "$build/bin/cuseam" selftest --device cuda || status=1
 "$(dirname "$0")/../examples/run_all.sh" "$build" || status=1
 exit $status

@@ -8,7 +8,8 @@ add_executable(life-exit programs/exit.c)
 cuseam_configure_target(life-exit)
 target_link_libraries(life-exit PRIVATE cuseam-test-workload)
 
-cuseam_add_suite(life fork.c limits.c lost_device.c one_of_each.c program_end.c)
+cuseam_add_suite(life fork.c limits.c lost_device.c one_of_each.c own_threads.c program_end.c
+  second_plugin.c)
 target_link_libraries(test-life PRIVATE cuseam-test-workload)
 target_sources(life-exit PRIVATE one_of_each.c)
 add_dependencies(test-life life-exit)

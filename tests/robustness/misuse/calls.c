@@ -52,6 +52,7 @@ static void misuse_instances_and_devices(void) {
     MISUSE(cuseam_device_feature, DEVICE, UINT32_MAX, OUT(cuseam_support));
     MISUSE(cuseam_device_attribute, DEVICE, CUSEAM_ATTRIBUTE_WARP_SIZE, OUT(int64_t));
     MISUSE(cuseam_device_sync, DEVICE);
+    MISUSE(cuseam_device_trim, DEVICE);
 }
 
 static cuseam_status push_and_pop(cuseam_device *pushed) {
@@ -79,6 +80,7 @@ static void misuse_memory(void) {
     MISUSE(cuseam_memory_register, DEVICE, POINTER(host), NEW_SIZE, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_free, DEVICE, HANDLE_OR_NULL(memory));
     MISUSE(cuseam_free_async, DEVICE, HANDLE_OR_NULL(ordered), STREAM);
+    MISUSE(cuseam_free_async, DEVICE, HANDLE_OR_NULL(memory), STREAM);
     MISUSE(cuseam_memory_get_info, DEVICE, HANDLE(memory), INFO(cuseam_memory_info));
     MISUSE(cuseam_memory_granularity, DEVICE, ENUM(CUSEAM_LOCATION_HOST), OUT(uint64_t));
     MISUSE(cuseam_memory_export, DEVICE, HANDLE(exportable), INFO(cuseam_exported_memory));
@@ -140,6 +142,7 @@ static void misuse_graphs(void) {
                  OUT(OpaqueCUgraphExec));
     MISUSE(cuseam_graph_launch, DEVICE, HANDLE(graph), STREAM);
     MISUSE(cuseam_graph_destroy, DEVICE, HANDLE_OR_NULL(graph));
+    MISUSE(cuseam_graph_destroy_async, DEVICE, HANDLE_OR_NULL(graph), STREAM);
 }
 
 static void misuse_the_compiler(void) {
@@ -181,6 +184,7 @@ static void misuse_modules_and_launches(void) {
     MISUSE(cuseam_module_load, DEVICE, POINTER(test_kernels_ptx),
            NUMBER(ZERO | PAST_LIMIT, strlen(test_kernels_ptx)), OUT(OpaqueCUmodule));
     MISUSE(cuseam_module_destroy, DEVICE, HANDLE_OR_NULL(module));
+    MISUSE(cuseam_module_destroy_async, DEVICE, HANDLE_OR_NULL(module), STREAM);
     MISUSE(cuseam_module_function, DEVICE, HANDLE(module), POINTER("test_count"), OUT(OpaqueCUfunction));
     MISUSE(cuseam_module_global, DEVICE, HANDLE(module), POINTER("test_total"), OUT(OpaqueCUdeviceptr),
            OPTIONAL_OUT(uint64_t));
@@ -211,9 +215,11 @@ static void misuse_external_objects(void) {
            NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, 0),
            NUMBER(ZERO | ONE_PAST | NEAR_LARGEST | LARGEST, ALLOCATION_SIZE), OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_external_memory_destroy, DEVICE, HANDLE_OR_NULL(external));
+    MISUSE(cuseam_external_memory_destroy_async, DEVICE, HANDLE_OR_NULL(external), STREAM);
     MISUSE(cuseam_semaphore_import, DEVICE, INPUT_STRUCT(valid_semaphore_desc),
            OUT(OpaqueCUexternalSemaphore));
     MISUSE(cuseam_semaphore_destroy, DEVICE, HANDLE_OR_NULL(semaphore));
+    MISUSE(cuseam_semaphore_destroy_async, DEVICE, HANDLE_OR_NULL(semaphore), STREAM);
     MISUSE(cuseam_semaphore_wait_async, DEVICE, POINTER(&((cuseam_semaphore_value){HANDLE(semaphore), 0})),
            NUMBER(PAST_LIMIT, 1), STREAM);
     MISUSE(cuseam_semaphore_signal_async, DEVICE, POINTER(&((cuseam_semaphore_value){HANDLE(semaphore), 1})),
@@ -225,12 +231,15 @@ static void misuse_images(void) {
            NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, 0), INPUT_STRUCT(valid_image_desc),
            OUT(OpaqueCUmipmappedArray));
     MISUSE(cuseam_image_destroy, DEVICE, HANDLE_OR_NULL(image));
+    MISUSE(cuseam_image_destroy_async, DEVICE, HANDLE_OR_NULL(image), STREAM);
     MISUSE(cuseam_image_level, DEVICE, HANDLE(image), ENUM(0), OUT(OpaqueCUarray));
     MISUSE(cuseam_surface_create, DEVICE, HANDLE(array), OUT(OpaqueCUsurfObject));
     MISUSE(cuseam_surface_destroy, DEVICE, HANDLE_OR_NULL(surface));
+    MISUSE(cuseam_surface_destroy_async, DEVICE, HANDLE_OR_NULL(surface), STREAM);
     MISUSE(cuseam_texture_create, DEVICE, HANDLE(image), OPTIONS(cuseam_texture_options),
            OUT(OpaqueCUtexObject));
     MISUSE(cuseam_texture_destroy, DEVICE, HANDLE_OR_NULL(texture));
+    MISUSE(cuseam_texture_destroy_async, DEVICE, HANDLE_OR_NULL(texture), STREAM);
     MISUSE(cuseam_copy_to_array, DEVICE, HANDLE(array), RANGE(memory), OPTIONS(cuseam_array_region), STREAM);
     MISUSE(cuseam_copy_from_array, DEVICE, RANGE(memory), HANDLE(array), OPTIONS(cuseam_array_region),
            STREAM);
@@ -239,6 +248,7 @@ static void misuse_images(void) {
 static void misuse_timelines(void) {
     MISUSE(cuseam_timeline_create, DEVICE, OUT(cuseam_timeline *));
     MISUSE(cuseam_timeline_destroy, DEVICE, HANDLE_OR_NULL(timeline));
+    MISUSE(cuseam_timeline_destroy_async, DEVICE, HANDLE_OR_NULL(timeline), STREAM);
     MISUSE(cuseam_timeline_value, DEVICE, HANDLE(timeline), OUT(uint64_t));
     MISUSE(cuseam_timeline_signal, DEVICE, HANDLE(timeline), NUMBER(PAST_LIMIT, 1));
     MISUSE(cuseam_timeline_wait, DEVICE, HANDLE(timeline), NUMBER(PAST_LIMIT, 0), 0);

@@ -145,7 +145,9 @@ static void create_or_destroy_timeline(void) {
         slot->value = 0;
         return;
     }
-    EXPECT_STATUS(status_or_null(slot), cuseam_timeline_destroy(device, slot->timeline));
+    EXPECT_STATUS(status_or_null(slot),
+                  pick_below(2) ? cuseam_timeline_destroy(device, slot->timeline)
+                                : cuseam_timeline_destroy_async(device, slot->timeline, next_stream()));
     slot->live = false;
 }
 
@@ -180,6 +182,10 @@ static void use_timeline(void) {
     EXPECT_STATUS(CUSEAM_ERROR_TIMEOUT, cuseam_timeline_wait(device, slot->timeline, value + 1, 0));
     EXPECT_STATUS(CUSEAM_ERROR_INVALID_ARGUMENT, cuseam_timeline_signal(device, slot->timeline, value - 1));
     EXPECT_OK(cuseam_timeline_signal(device, slot->timeline, ++slot->value));
+}
+
+static void trim(void) {
+    if (rarely()) EXPECT_OK(cuseam_device_trim(device));
 }
 
 static void queue_call(void) {
@@ -381,7 +387,8 @@ static void launch(const buffer *memory) {
         EXPECT_STATUS(CUSEAM_ERROR_INVALID_STATE, cuseam_stream_sync(device, stream));
         EXPECT_OK(cuseam_capture_end(device, stream, &graph));
         for (uint64_t i = 0; i < times; i++) EXPECT_OK(cuseam_graph_launch(device, graph, stream));
-        EXPECT_OK(cuseam_graph_destroy(device, graph));
+        EXPECT_OK(pick_below(2) ? cuseam_graph_destroy(device, graph)
+                                : cuseam_graph_destroy_async(device, graph, stream));
         EXPECT_STATUS(CUSEAM_ERROR_INVALID_HANDLE, cuseam_graph_launch(device, graph, stream));
     }
     for (; launched && times; times--) {
@@ -405,7 +412,8 @@ static void take_step(void) {
                                                use_any_stream,
                                                use_event,
                                                use_timeline,
-                                               queue_call};
+                                               queue_call,
+                                               trim};
     static void (*const on_bytes[])(const buffer *) = {describe, upload, download, fill, copy, batch, launch};
     const buffer *memory = live_buffer();
     if (memory && pick_below(3))

@@ -1,8 +1,9 @@
-/* Runs the mixed workload for a while, and fails unless every result is right, what the process holds stays
-   flat after a warm-up, and a kernel's illegal access at the end gives a lost device and a clean close. */
+/* Runs the mixed workload for a while, beside a stream that always has work and another device's captures. It
+   fails unless every result is right, what the process holds stays flat after a warm-up, and a kernel's
+   illegal access at the end gives a lost device and a clean close. */
 #include "base/message.h"
 #include "base/os/thread.h"
-#include "concurrency.h"
+#include "busy.h"
 #include "usage.h"
 #include "work.h"
 #include "workload.h"
@@ -49,9 +50,62 @@ static void work(void *argument) {
     must(workload_run(own->shared, own->seed, own->deadline_ns, &own->rounds));
 }
 
+/* A second device that captures all the time. */
+static struct {
+    seam_thread thread;
+    cuseam_device *device; /* null if it has no graphs */
+    OpaqueCUstream streams[2];
+    bool overlaps; /* each capture with the next, so that one is always open */
+    atomic_bool should_stop;
+} capturer;
+
+static void prepare_capturer(const workload *shared) {
+    cuseam_support graphs;
+    must(cuseam_device_feature(shared->device, CUSEAM_FEATURE_GRAPHS, &graphs));
+    if (graphs == CUSEAM_SUPPORT_ABSENT) return;
+    must(cuseam_device_open(shared->instance, shared->info.selector, &capturer.device));
+    for (int i = 0; i < 2; i++) must(cuseam_stream_create(capturer.device, NULL, &capturer.streams[i]));
+}
+
+static void end_capture(OpaqueCUstream stream) {
+    OpaqueCUgraphExec graph;
+    must(cuseam_capture_end(capturer.device, stream, &graph));
+    must(cuseam_graph_destroy_async(capturer.device, graph, stream));
+}
+
+static void capture(void *unused) {
+    int open = 0;
+    (void)unused;
+    must(cuseam_capture_begin(capturer.device, capturer.streams[open]));
+    for (; !capturer.should_stop; open = 1 - open) {
+        seam_sleep_ns(CUSEAM_MILLISECONDS(2));
+        if (!capturer.overlaps) {
+            end_capture(capturer.streams[open]);
+            seam_sleep_ns(CUSEAM_MILLISECONDS(2));
+        }
+        must(cuseam_capture_begin(capturer.device, capturer.streams[1 - open]));
+        if (capturer.overlaps) end_capture(capturer.streams[open]);
+    }
+    end_capture(capturer.streams[open]);
+}
+
+static void start_company(const workload *shared, uint64_t period) {
+    test_keep_busy(shared->device, 1);
+    capturer.overlaps = period % 2;
+    capturer.should_stop = false;
+    if (capturer.device) must(seam_thread_start(&capturer.thread, capture, NULL));
+}
+
+static void stop_company(void) {
+    capturer.should_stop = true;
+    if (capturer.device) seam_thread_join(&capturer.thread);
+    test_stop_keeping_busy();
+}
+
 static uint64_t run_period(const workload *shared, uint64_t count, uint64_t period, uint64_t deadline_ns) {
     static worker workers[MOST_THREADS];
     uint64_t rounds = 0;
+    start_company(shared, period);
     for (uint64_t i = 0; i < count; i++) {
         workers[i] = (worker){.shared = shared, .seed = period * count + i, .deadline_ns = deadline_ns};
         if (seam_thread_start(&workers[i].thread, work, &workers[i]) != CUSEAM_OK)
@@ -61,6 +115,7 @@ static uint64_t run_period(const workload *shared, uint64_t count, uint64_t peri
         seam_thread_join(&workers[i].thread);
         rounds += workers[i].rounds;
     }
+    stop_company();
     return rounds;
 }
 
@@ -68,6 +123,7 @@ static uint64_t run_period(const workload *shared, uint64_t count, uint64_t peri
 static void read_gauges(const workload *shared, int64_t threads_before, int64_t values[GAUGE_COUNT]) {
     int64_t free_memory;
     must(cuseam_device_sync(shared->device));
+    must(cuseam_device_trim(shared->device));
     must(cuseam_device_attribute(shared->device, CUSEAM_ATTRIBUTE_FREE_MEMORY, &free_memory));
     values[THREADS] = usage_threads(threads_before);
     values[DESCRIPTORS] = usage_descriptors();
@@ -149,12 +205,15 @@ int main(int argc, char **argv) {
         return 2;
     }
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    /* Otherwise glibc raises this threshold, and each thread's arena then keeps megabytes that were freed. */
+    mallopt(M_MMAP_THRESHOLD, 128 * KIB);
 
     workload shared;
     cuseam_instance_options options = test_options();
     options.cache_dir = test_build_path("load-cache");
     must(cuseam_instance_create(&options, &instance));
     must(workload_prepare(&shared, instance, chosen.selector, chosen.largest_mib * KIB * KIB));
+    prepare_capturer(&shared);
     printf("%" PRIu64 " threads on %s (%s). A round is:", chosen.threads, shared.info.selector,
            shared.info.name);
     for (int i = 0; i < WORKLOAD_STEP_COUNT; i++)

@@ -38,6 +38,11 @@ static cuseam_status expect(bool holds, const char *otherwise) {
     return holds ? CUSEAM_OK : test_thread_failed(otherwise);
 }
 
+/* Either kind of release, at random. */
+#define RELEASE(own, function, handle)                                                                       \
+    (pick_below(own, 2) ? function((own)->device, handle)                                                    \
+                        : function##_async((own)->device, handle, (own)->stream))
+
 static cuseam_status expect_bytes(workload_thread *own, OpaqueCUdeviceptr memory, const void *wanted,
                                   uint64_t size) {
     CUSEAM_TRY(cuseam_download(own->device, own->downloaded, memory, size, own->stream));
@@ -57,7 +62,7 @@ static cuseam_status transfer(workload_thread *own, uint64_t size) {
     OpaqueCUdeviceptr memory;
     CUSEAM_TRY(cuseam_alloc(own->device, size, &memory));
     CUSEAM_TRY(pass_through(own, memory, memory, size));
-    return cuseam_free(own->device, memory);
+    return RELEASE(own, cuseam_free, memory);
 }
 
 static cuseam_status small_transfers(workload_thread *own) {
@@ -68,22 +73,22 @@ static cuseam_status large_transfers(workload_thread *own) {
     return transfer(own, own->shared->largest - pick_below(own, own->shared->largest / 2));
 }
 
-static cuseam_status check_host_sharing_and_free(workload_thread *own, OpaqueCUdeviceptr memory, void *host) {
+static cuseam_status check_host_sharing(workload_thread *own, OpaqueCUdeviceptr memory, void *host) {
     const unsigned char *bytes = random_slice(own);
     memcpy(host, bytes, SMALL);
     CUSEAM_TRY(cuseam_copy(own->device, own->first, memory, SMALL, own->stream));
     CUSEAM_TRY(cuseam_fill(own->device, memory, 0x5a, 1, SMALL, own->stream));
     CUSEAM_TRY(expect_bytes(own, own->first, bytes, SMALL));
     memset(own->downloaded, 0x5a, SMALL);
-    CUSEAM_TRY(expect(memcmp(host, own->downloaded, SMALL) == 0, "the host does not see the fill"));
-    return cuseam_free(own->device, memory);
+    return expect(memcmp(host, own->downloaded, SMALL) == 0, "the host does not see the fill");
 }
 
 static cuseam_status pinned_memory(workload_thread *own) {
     OpaqueCUdeviceptr memory;
     void *host;
-    CUSEAM_TRY(cuseam_alloc_pinned(own->device, SMALL, &memory, &host));
-    return check_host_sharing_and_free(own, memory, host);
+    CUSEAM_TRY(cuseam_alloc_pinned(own->device, pick_below(own, 4) ? SMALL : 2 * MIB, &memory, &host));
+    CUSEAM_TRY(check_host_sharing(own, memory, host));
+    return RELEASE(own, cuseam_free, memory);
 }
 
 static cuseam_status managed_memory(workload_thread *own) {
@@ -94,7 +99,7 @@ static cuseam_status managed_memory(workload_thread *own) {
                                     CUSEAM_LOCATION_DEVICE));
     CUSEAM_TRY(cuseam_memory_prefetch(own->device, memory, SMALL, CUSEAM_LOCATION_DEVICE, own->stream));
     CUSEAM_TRY(pass_through(own, memory, memory, SMALL));
-    return cuseam_free(own->device, memory);
+    return RELEASE(own, cuseam_free, memory);
 }
 
 static cuseam_status registered_memory(workload_thread *own) {
@@ -102,10 +107,10 @@ static cuseam_status registered_memory(workload_thread *own) {
     void *host = aligned_alloc(PAGE, SMALL);
     if (!host) return test_thread_failed("out of memory");
     cuseam_status status = cuseam_memory_register(own->device, host, SMALL, &memory);
-    if (status == CUSEAM_OK) status = check_host_sharing_and_free(own, memory, host);
-    if (status != CUSEAM_OK) (void)cuseam_free(own->device, memory);
+    if (status == CUSEAM_OK) status = check_host_sharing(own, memory, host);
+    const cuseam_status freed = cuseam_free(own->device, memory);
     free(host);
-    return status;
+    return status == CUSEAM_OK ? freed : status;
 }
 
 static cuseam_status stream_ordered_memory(workload_thread *own) {
@@ -128,9 +133,9 @@ static cuseam_status export_and_import(workload_thread *own) {
     const cuseam_status status = cuseam_memory_import(own->device, &exported, &imported);
     CUSEAM_TRY(expect(cuseam_os_handle_close(&exported.handle), "the exported handle was closed"));
     CUSEAM_TRY(status);
-    CUSEAM_TRY(cuseam_free(own->device, memory));
+    CUSEAM_TRY(RELEASE(own, cuseam_free, memory));
     CUSEAM_TRY(expect_bytes(own, imported, bytes, SMALL));
-    return cuseam_free(own->device, imported);
+    return RELEASE(own, cuseam_free, imported);
 }
 
 /* Reverses the order of equal pieces. */
@@ -186,7 +191,7 @@ static cuseam_status check_module_and_destroy(workload_thread *own, OpaqueCUmodu
     OpaqueCUfunction affine;
     CUSEAM_TRY(cuseam_module_function(own->device, module, "test_affine", &affine));
     CUSEAM_TRY(try_kernel(own, affine));
-    return cuseam_module_destroy(own->device, module);
+    return RELEASE(own, cuseam_module_destroy, module);
 }
 
 static cuseam_status module_loads(workload_thread *own) {
@@ -213,7 +218,7 @@ static cuseam_status graphs(workload_thread *own) {
     for (int i = 0; i < 2; i++) CUSEAM_TRY(cuseam_graph_launch(own->device, graph, own->stream));
     CUSEAM_TRY(expect_launches(own, bytes, 7, 2));
     CUSEAM_TRY(expect(calls == 2, "a graph's host function did not run once a launch"));
-    return cuseam_graph_destroy(own->device, graph);
+    return RELEASE(own, cuseam_graph_destroy, graph);
 }
 
 static cuseam_status host_functions(workload_thread *own) {
@@ -262,7 +267,7 @@ static cuseam_status timelines(workload_thread *own) {
     cuseam_timeline *timeline;
     CUSEAM_TRY(cuseam_timeline_create(own->device, &timeline));
     CUSEAM_TRY(try_timeline(own, timeline, timeline));
-    return cuseam_timeline_destroy(own->device, timeline);
+    return RELEASE(own, cuseam_timeline_destroy, timeline);
 }
 
 static cuseam_status connect_ends(workload_thread *own, cuseam_channel **near_end, cuseam_channel **far_end) {
@@ -288,10 +293,10 @@ static cuseam_status channels(workload_thread *own) {
     CUSEAM_TRY(expect(memcmp(sent.tag, received.tag, sizeof sent.tag) == 0, "the tag is wrong"));
     CUSEAM_TRY(pass_through(own, sent.memory, received.memory, SMALL));
     CUSEAM_TRY(try_timeline(own, received.timeline, sent.timeline));
-    CUSEAM_TRY(cuseam_timeline_destroy(own->device, sent.timeline));
-    CUSEAM_TRY(cuseam_timeline_destroy(own->device, received.timeline));
-    CUSEAM_TRY(cuseam_free(own->device, sent.memory));
-    CUSEAM_TRY(cuseam_free(own->device, received.memory));
+    CUSEAM_TRY(RELEASE(own, cuseam_timeline_destroy, sent.timeline));
+    CUSEAM_TRY(RELEASE(own, cuseam_timeline_destroy, received.timeline));
+    CUSEAM_TRY(RELEASE(own, cuseam_free, sent.memory));
+    CUSEAM_TRY(RELEASE(own, cuseam_free, received.memory));
     CUSEAM_TRY(cuseam_channel_destroy(own->device, near_end));
     return cuseam_channel_destroy(own->device, far_end);
 }
@@ -368,8 +373,8 @@ static cuseam_status run_rounds(workload_thread *own, uint64_t deadline_ns, uint
         CUSEAM_TRY(run_round(own));
         ++*rounds;
     } while (seam_now_ns() < deadline_ns);
-    CUSEAM_TRY(cuseam_free(own->device, own->first));
-    CUSEAM_TRY(cuseam_free(own->device, own->second));
+    CUSEAM_TRY(RELEASE(own, cuseam_free, own->first));
+    CUSEAM_TRY(RELEASE(own, cuseam_free, own->second));
     return cuseam_stream_destroy(own->device, own->stream);
 }
 
