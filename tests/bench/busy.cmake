@@ -1,0 +1,1 @@
+cuseam_add_benchmark(busy busy.c)
