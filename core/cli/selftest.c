@@ -99,6 +99,14 @@ static cuseam_status check_registered(trial *t) {
     return pass_through(t, other, t->registered);
 }
 
+static cuseam_status check_read_only_registration(trial *t) {
+    OpaqueCUdeviceptr other;
+    memcpy(t->registered, t->expected, BYTES);
+    CUSEAM_TRY(cuseam_memory_register_read_only(t->device, t->registered, BYTES, &other));
+    CUSEAM_TRY(cuseam_fill(t->device, t->memory, 0, 1, BYTES, t->stream));
+    return cuseam_copy(t->device, t->memory, other, BYTES, t->stream);
+}
+
 static cuseam_status check_managed(trial *t) {
     OpaqueCUdeviceptr other;
     void *host;
@@ -123,11 +131,12 @@ static cuseam_status check_stream_ordered(trial *t) {
     return cuseam_free_async(t->device, other, t->stream);
 }
 
-static cuseam_status check_export(trial *t, cuseam_location location) {
+static cuseam_status check_export(trial *t, cuseam_location location, uint32_t flags) {
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
     OpaqueCUdeviceptr original, imported;
     CUSEAM_TRY(cuseam_alloc_exportable(t->device, BYTES, location, &original));
     CUSEAM_TRY(cuseam_memory_export(t->device, original, &exported));
+    exported.flags = flags;
     const cuseam_status status = cuseam_memory_import(t->device, &exported, &imported);
     (void)cuseam_os_handle_close(&exported.handle);
     CUSEAM_TRY(status);
@@ -136,11 +145,15 @@ static cuseam_status check_export(trial *t, cuseam_location location) {
 }
 
 static cuseam_status check_device_export(trial *t) {
-    return check_export(t, CUSEAM_LOCATION_DEVICE);
+    return check_export(t, CUSEAM_LOCATION_DEVICE, 0);
 }
 
 static cuseam_status check_host_export(trial *t) {
-    return check_export(t, CUSEAM_LOCATION_HOST);
+    return check_export(t, CUSEAM_LOCATION_HOST, 0);
+}
+
+static cuseam_status check_read_only_import(trial *t) {
+    return check_export(t, CUSEAM_LOCATION_DEVICE, CUSEAM_MEMORY_READ_ONLY);
 }
 
 /* Copies the pieces of the first half, in reverse, over the second. */
@@ -277,6 +290,8 @@ static const check checks[] = {
     {CUSEAM_FEATURE_STREAM_ORDERED_MEMORY, check_stream_ordered, NULL},
     {CUSEAM_FEATURE_EXPORTABLE_MEMORY, check_device_export, NULL},
     {CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY, check_host_export, NULL},
+    {CUSEAM_FEATURE_READ_ONLY_REGISTRATION, check_read_only_registration, NULL},
+    {CUSEAM_FEATURE_READ_ONLY_IMPORT, check_read_only_import, NULL},
     {CUSEAM_FEATURE_COPY_BATCH, check_batch, NULL},
     {CUSEAM_FEATURE_HOST_FUNCTIONS, check_host_function, NULL},
     {CUSEAM_FEATURE_GRAPHS, check_graph, NULL},

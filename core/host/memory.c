@@ -1,3 +1,4 @@
+#include "base/os/pages.h"
 #include "base/os/process.h"
 #include "base/os/shared_memory.h"
 #include "host/state.h"
@@ -80,7 +81,9 @@ static cuseam_status memory_create(host_device *host, cuseam_memory_info *memory
 static cuseam_status memory_import(host_device *host, cuseam_os_handle handle, cuseam_memory_info *memory) {
     block *made = new_block(memory->allocation_size);
     if (!made) return SEAM_NO_MEMORY("an import");
-    const cuseam_status status = seam_shared_memory_map(handle, made->range.size, &made->mapping);
+    cuseam_status status = seam_shared_memory_map(handle, made->range.size, &made->mapping);
+    if (status == CUSEAM_OK && (memory->flags & CUSEAM_MEMORY_READ_ONLY))
+        status = seam_pages_forbid_writes(made->mapping, made->range.size);
     return keep(host, made, status, made->mapping, memory);
 }
 

@@ -59,11 +59,15 @@ cuseam_status cuseam_memory_import(cuseam_device *device, const cuseam_exported_
     SEAM_ENTER(device);
     SEAM_NOT_NULL(exported);
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_exported_memory, device_uuid, &ours, exported));
+    CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_MEMORY_READ_ONLY, "cuseam_exported_memory.flags"));
+    CUSEAM_TRY(seam_check_flags(ours.reserved, 0, "cuseam_exported_memory.reserved"));
     CUSEAM_TRY(seam_check_os_handle(ours.handle));
     CUSEAM_TRY(seam_check_size(ours.size, __func__));
     CUSEAM_TRY(seam_check_size(ours.allocation_size, __func__));
     CUSEAM_TRY(seam_device_match(device, &ours.device_uuid, "memory"));
     CUSEAM_TRY(granularity_at(device, ours.location, &granularity));
+    if (ours.flags & CUSEAM_MEMORY_READ_ONLY)
+        CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_READ_ONLY_IMPORT));
     if (ours.size > ours.allocation_size || ours.allocation_size % granularity != 0)
         return SEAM_INVALID("allocation_size %" PRIu64 " must be a multiple of %" PRIu64
                             " that holds size %" PRIu64 "; pass both as cuseam_memory_export gave them",
@@ -73,6 +77,7 @@ cuseam_status cuseam_memory_import(cuseam_device *device, const cuseam_exported_
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->info.location = ours.location;
     record->info.allocation_size = ours.allocation_size;
+    record->info.flags = ours.flags;
     cuseam_status status;
     SEAM_CALL_WITH_ROOM(status, device, memory_import, ours.handle, &record->info);
     return seam_memory_keep(device, record, status, memory);

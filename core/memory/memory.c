@@ -46,6 +46,7 @@ void seam_memory_set_span(seam_memory *memory) {
     if (memory->span.capacity < info->size) memory->span.capacity = info->size;
     if (info->location != CUSEAM_LOCATION_DEVICE) memory->span.places = CUSEAM_PLACE_HOST;
     if (info->kind == CUSEAM_MEMORY_MANAGED) memory->span.places = CUSEAM_PLACE_MANAGED;
+    if (info->flags & CUSEAM_MEMORY_READ_ONLY) memory->span.places |= CUSEAM_PLACE_READ_ONLY;
 }
 
 OpaqueCUdeviceptr seam_memory_add(cuseam_device *device, seam_memory *memory, seam_object *parent) {
@@ -91,6 +92,20 @@ cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, 
                         SEAM_BITS(pointer), maker);
 }
 
+cuseam_status seam_refuse_read_only(const char *what, uint64_t address) {
+    return SEAM_INVALID("the %s 0x%" PRIx64 " is read-only memory; copy it to memory that can be written",
+                        what, address);
+}
+
+cuseam_status seam_memory_check_writable(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
+                                         const char *what, uint32_t *places) {
+    uint32_t found;
+    CUSEAM_TRY(seam_memory_check(device, pointer, size, what, &found));
+    if (found & CUSEAM_PLACE_READ_ONLY) return seam_refuse_read_only(what, SEAM_BITS(pointer));
+    if (places) *places = found;
+    return CUSEAM_OK;
+}
+
 cuseam_status seam_check_size(uint64_t size, const char *call) {
     if (size == 0) return SEAM_INVALID("%s: the size is 0", call);
     /* No address space is this large, and below it no rounding overflows. */
@@ -127,16 +142,13 @@ static bool reuse_pinned(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr
     return true;
 }
 
-/* `host` gives the memory to register, or takes the new memory's address, or is null. */
+/* `host` takes the new memory's address, or is null. */
 static cuseam_status create(cuseam_device *device, cuseam_memory_kind kind, uint64_t size,
                             OpaqueCUdeviceptr *memory, void **host) {
     if (kind == CUSEAM_MEMORY_PINNED && reuse_pinned(device, size, memory, host)) return CUSEAM_OK;
     seam_memory *record = seam_memory_new(kind, size);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
-    record->span.object.must_release_before_return = kind == CUSEAM_MEMORY_REGISTERED;
-    if (kind == CUSEAM_MEMORY_REGISTERED) record->info.host = *host;
-    if (kind == CUSEAM_MEMORY_REGISTERED || kind == CUSEAM_MEMORY_PINNED)
-        record->info.location = CUSEAM_LOCATION_HOST;
+    if (kind == CUSEAM_MEMORY_PINNED) record->info.location = CUSEAM_LOCATION_HOST;
     const cuseam_status status = seam_memory_create(device, &record->info);
     if (status == CUSEAM_OK && host) *host = record->info.host;
     return seam_memory_keep(device, record, status, memory);
@@ -168,6 +180,17 @@ cuseam_status cuseam_alloc_managed(cuseam_device *device, uint64_t size, OpaqueC
     return create(device, CUSEAM_MEMORY_MANAGED, size, memory, host);
 }
 
+static cuseam_status register_host(cuseam_device *device, void *host, uint64_t size, uint32_t flags,
+                                   OpaqueCUdeviceptr *memory) {
+    seam_memory *record = seam_memory_new(CUSEAM_MEMORY_REGISTERED, size);
+    if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
+    record->span.object.must_release_before_return = true;
+    record->info.host = host;
+    record->info.location = CUSEAM_LOCATION_HOST;
+    record->info.flags = flags;
+    return seam_memory_keep(device, record, seam_memory_create(device, &record->info), memory);
+}
+
 cuseam_status cuseam_memory_register(cuseam_device *device, void *host, uint64_t size,
                                      OpaqueCUdeviceptr *memory) {
     SEAM_OUTPUT(memory);
@@ -175,7 +198,17 @@ cuseam_status cuseam_memory_register(cuseam_device *device, void *host, uint64_t
     SEAM_NOT_NULL(host);
     CUSEAM_TRY(seam_check_size(size, __func__));
     CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_REGISTERED_MEMORY));
-    return create(device, CUSEAM_MEMORY_REGISTERED, size, memory, &host);
+    return register_host(device, host, size, 0, memory);
+}
+
+cuseam_status cuseam_memory_register_read_only(cuseam_device *device, const void *host, uint64_t size,
+                                               OpaqueCUdeviceptr *memory) {
+    SEAM_OUTPUT(memory);
+    SEAM_ENTER(device);
+    SEAM_NOT_NULL(host);
+    CUSEAM_TRY(seam_check_size(size, __func__));
+    CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_READ_ONLY_REGISTRATION));
+    return register_host(device, (void *)host, size, CUSEAM_MEMORY_READ_ONLY, memory);
 }
 
 cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory) {

@@ -32,15 +32,15 @@ cuseam_status seam_memory_keep(cuseam_device *device, seam_memory *record, cusea
 cuseam_status seam_memory_check(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
                                 const char *what, uint32_t *places);
 
+/* The same for a range that a copy or a fill writes to, be it from linear memory or from an array: it also
+   refuses read-only memory. Check every destination with this one. */
+cuseam_status seam_memory_check_writable(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
+                                         const char *what, uint32_t *places);
+cuseam_status seam_refuse_read_only(const char *what, uint64_t address);
+
 /* `pointer` is in the span. */
 static inline bool seam_span_reaches(const seam_span *span, OpaqueCUdeviceptr pointer, uint64_t size) {
     return size <= span->range.address + span->range.size - SEAM_BITS(pointer);
-}
-
-/* Inside a read section: whether the range lies in one of the device's own allocations. */
-static inline bool seam_memory_owned(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size) {
-    const seam_span *span = seam_registry_find_span(&device->registry, SEAM_BITS(pointer));
-    return span && seam_span_reaches(span, pointer, size);
 }
 
 /* Inside a read section: gives the device's own allocation that holds `address`, if there is one. A batch

@@ -3,22 +3,33 @@
 #include "memory/memory.h"
 #include "stream/stream.h"
 
-/* Inside a read section: as seam_memory_owned, and gives the range's CUSEAM_PLACE_ bits. */
-static inline bool is_own(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size, uint32_t *places) {
+/* Inside a read section: whether the range lies in one of the device's own allocations, which allows what is
+   done to it. That takes no plugin call. It gives the range's CUSEAM_PLACE_ bits. */
+static inline bool is_own(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size, bool is_written,
+                          uint32_t *places) {
     const seam_span *span = seam_registry_find_span(&device->registry, SEAM_BITS(pointer));
     *places = span ? span->places : 0;
-    return span && seam_span_reaches(span, pointer, size);
+    return span && seam_span_reaches(span, pointer, size) &&
+           !(is_written && (*places & CUSEAM_PLACE_READ_ONLY));
 }
 
-/* Checks the stream and one range. The device's own memory takes one read section and no plugin call. */
-static inline cuseam_status check_range(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
-                                        const char *what, OpaqueCUstream stream) {
+/* For a range that is_own does not pass. */
+static cuseam_status check_other(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
+                                 bool is_written, const char *what, uint32_t *places) {
+    return is_written ? seam_memory_check_writable(device, pointer, size, what, places)
+                      : seam_memory_check(device, pointer, size, what, places);
+}
+
+static inline cuseam_status check_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint64_t size,
+                                       OpaqueCUstream stream) {
+    uint32_t places;
     seam_reader *reader = seam_registry_read(&device->registry);
     const bool stream_known = seam_stream_find(device, stream) != NULL;
-    const bool owned = seam_memory_owned(device, pointer, size);
+    const bool owned = is_own(device, dst, size, true, &places);
     seam_registry_read_end(reader);
     if (!stream_known) return CUSEAM_ERROR_INVALID_HANDLE;
-    return size == 0 || owned ? CUSEAM_OK : seam_memory_check(device, pointer, size, what, NULL);
+    return size == 0 || owned ? CUSEAM_OK
+                              : seam_memory_check_writable(device, dst, size, "destination", NULL);
 }
 
 /* A graph would use the host pointer at each replay, long after the caller has it back. */
@@ -36,19 +47,22 @@ static cuseam_status check_captured_host(cuseam_device *device, const void *host
 }
 
 cuseam_status seam_transfer_check(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
-                                  const char *what, const void *host, uint64_t host_size,
-                                  OpaqueCUstream stream, uint32_t *places) {
+                                  bool is_upload, const void *host, uint64_t host_size, OpaqueCUstream stream,
+                                  uint32_t *places) {
     const OpaqueCUdeviceptr other_end = cuseam_ptr_from_address((uintptr_t)host);
     seam_reader *reader = seam_registry_read(&device->registry);
     const seam_stream *found = seam_stream_find(device, stream);
-    const bool owned = is_own(device, pointer, size, places);
+    const bool owned = is_own(device, pointer, size, is_upload, places);
     const seam_span *pinned = host ? seam_registry_find_span(&device->registry, SEAM_BITS(other_end)) : NULL;
-    const bool host_is_fine = !pinned || seam_span_reaches(pinned, other_end, host_size);
+    const bool host_is_fine = !pinned || (seam_span_reaches(pinned, other_end, host_size) &&
+                                          (is_upload || !(pinned->places & CUSEAM_PLACE_READ_ONLY)));
     seam_registry_read_end(reader);
     if (!found) return CUSEAM_ERROR_INVALID_HANDLE;
     if (size == 0) return CUSEAM_OK;
-    if (!owned) CUSEAM_TRY(seam_memory_check(device, pointer, size, what, places));
-    if (!host_is_fine) CUSEAM_TRY(seam_memory_check(device, other_end, host_size, "host memory", NULL));
+    if (!owned)
+        CUSEAM_TRY(
+            check_other(device, pointer, size, is_upload, is_upload ? "destination" : "source", places));
+    if (!host_is_fine) CUSEAM_TRY(check_other(device, other_end, host_size, !is_upload, "host memory", NULL));
     if (!host) return SEAM_INVALID("the host pointer of a transfer of %" PRIu64 " bytes is null", host_size);
     return seam_stream_may_be_captured(device, found) ? check_captured_host(device, host, host_size, stream)
                                                       : CUSEAM_OK;
@@ -64,15 +78,15 @@ cuseam_status seam_transfer_is_pinned(cuseam_device *device, const void *host, u
     if (!owned && device->table->memory_extent)
         CUSEAM_TRY(SEAM_CALL(device, memory_extent, address, &extent));
     const uint64_t offset = address - extent.address;
-    *is_pinned = extent.places == CUSEAM_PLACE_HOST && offset < extent.size && size <= extent.size - offset;
+    *is_pinned = (extent.places & ~(uint32_t)CUSEAM_PLACE_READ_ONLY) == CUSEAM_PLACE_HOST &&
+                 offset < extent.size && size <= extent.size - offset;
     return CUSEAM_OK;
 }
 
 static cuseam_status transfer(cuseam_device *device, OpaqueCUdeviceptr pointer, void *host, uint64_t size,
                               bool is_upload, OpaqueCUstream stream) {
     uint32_t places;
-    CUSEAM_TRY(seam_transfer_check(device, pointer, size, is_upload ? "destination" : "source", host, size,
-                                   stream, &places));
+    CUSEAM_TRY(seam_transfer_check(device, pointer, size, is_upload, host, size, stream, &places));
     if (size == 0) return CUSEAM_OK;
     bool as_batch = false;
     if (seam_copy_needs_batch(device, places) && !seam_overlaps(SEAM_BITS(pointer), (uintptr_t)host, size))
@@ -104,12 +118,13 @@ cuseam_status cuseam_copy(cuseam_device *device, OpaqueCUdeviceptr dst, OpaqueCU
     SEAM_ENTER(device);
     seam_reader *reader = seam_registry_read(&device->registry);
     const bool stream_known = seam_stream_find(device, stream) != NULL;
-    const bool owned = is_own(device, dst, size, &dst_places) && is_own(device, src, size, &src_places);
+    const bool owned =
+        is_own(device, dst, size, true, &dst_places) && is_own(device, src, size, false, &src_places);
     seam_registry_read_end(reader);
     if (!stream_known) return CUSEAM_ERROR_INVALID_HANDLE;
     if (size == 0) return CUSEAM_OK;
     if (!owned) {
-        CUSEAM_TRY(seam_memory_check(device, dst, size, "destination", &dst_places));
+        CUSEAM_TRY(seam_memory_check_writable(device, dst, size, "destination", &dst_places));
         CUSEAM_TRY(seam_memory_check(device, src, size, "source", &src_places));
     }
     if (seam_overlaps(SEAM_BITS(dst), SEAM_BITS(src), size))
@@ -127,7 +142,7 @@ cuseam_status cuseam_fill(cuseam_device *device, OpaqueCUdeviceptr dst, uint32_t
     if ((uint64_t)value >> (8 * value_size))
         return SEAM_INVALID("cuseam_fill: the value 0x%" PRIx32 " does not fit in value_size %" PRIu32, value,
                             value_size);
-    CUSEAM_TRY(check_range(device, dst, size, "destination", stream));
+    CUSEAM_TRY(check_fill(device, dst, size, stream));
     if ((SEAM_BITS(dst) | size) % value_size != 0)
         return SEAM_INVALID("cuseam_fill: the address 0x%" PRIx64 " and the size %" PRIu64
                             " must be multiples of value_size %" PRIu32,

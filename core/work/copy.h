@@ -5,10 +5,10 @@
 #include "device/device.h"
 
 /* Checks the stream and both ends of an upload or a download, and gives the CUSEAM_PLACE_ bits of the
-   device's end, which `what` names. With a `size` of 0 it checks only the stream. */
+   device's end. With a `size` of 0 it checks only the stream. */
 cuseam_status seam_transfer_check(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
-                                  const char *what, const void *host, uint64_t host_size,
-                                  OpaqueCUstream stream, uint32_t *places);
+                                  bool is_upload, const void *host, uint64_t host_size, OpaqueCUstream stream,
+                                  uint32_t *places);
 
 /* Whether the host's range is pinned memory that the device knows by the same addresses. */
 cuseam_status seam_transfer_is_pinned(cuseam_device *device, const void *host, uint64_t size,

@@ -95,19 +95,19 @@ static cuseam_status check_on_device(cuseam_device *device, const cuseam_plugin_
     uint32_t dst_places, src_places;
     if (!seam_stream_get(device, stream)) return CUSEAM_ERROR_INVALID_HANDLE;
     if (to.extent == 0) return CUSEAM_OK;
-    CUSEAM_TRY(seam_memory_check(device, copy->dst, to.extent, "destination", &dst_places));
+    CUSEAM_TRY(seam_memory_check_writable(device, copy->dst, to.extent, "destination", &dst_places));
     CUSEAM_TRY(seam_memory_check(device, copy->src, from.extent, "source", &src_places));
     *as_batch = prefers_batch(device, dst_places & src_places);
     return CUSEAM_OK;
 }
 
 /* The same for an upload or a download. */
-static cuseam_status check_transfer(cuseam_device *device, copy_end on_device, const char *what,
+static cuseam_status check_transfer(cuseam_device *device, copy_end on_device, bool is_upload,
                                     copy_end on_host, OpaqueCUstream stream, bool *as_batch) {
     const void *host = (const void *)(uintptr_t)on_host.address;
     uint32_t places;
-    CUSEAM_TRY(seam_transfer_check(device, cuseam_ptr_from_address(on_device.address), on_device.extent, what,
-                                   host, on_host.extent, stream, &places));
+    CUSEAM_TRY(seam_transfer_check(device, cuseam_ptr_from_address(on_device.address), on_device.extent,
+                                   is_upload, host, on_host.extent, stream, &places));
     if (on_device.extent == 0 || !prefers_batch(device, places)) return CUSEAM_OK;
     return seam_transfer_is_pinned(device, host, on_host.extent, as_batch);
 }
@@ -120,12 +120,8 @@ static cuseam_status copy_rows(cuseam_device *device, const cuseam_plugin_copy_2
     CUSEAM_TRY(measure(copy, "source", &from));
     bool as_batch = false;
     switch (copy->direction) {
-    case CUSEAM_COPY_UPLOAD:
-        CUSEAM_TRY(check_transfer(device, to, "destination", from, stream, &as_batch));
-        break;
-    case CUSEAM_COPY_DOWNLOAD:
-        CUSEAM_TRY(check_transfer(device, from, "source", to, stream, &as_batch));
-        break;
+    case CUSEAM_COPY_UPLOAD: CUSEAM_TRY(check_transfer(device, to, true, from, stream, &as_batch)); break;
+    case CUSEAM_COPY_DOWNLOAD: CUSEAM_TRY(check_transfer(device, from, false, to, stream, &as_batch)); break;
     default: CUSEAM_TRY(check_on_device(device, copy, to, from, stream, &as_batch));
     }
     if (to.extent == 0) return CUSEAM_OK;

@@ -43,7 +43,9 @@ static size_t pass_ranges(cuseam_device *device, cuseam_plugin_batch *batch, siz
                        size = ranges[at].size;
         if (size == 0) continue;
         if (!covers(&last_to, dst, size) || !covers(&last_from, src, size)) {
-            if (!reach_own(device, to, dst, size) || !reach_own(device, from, src, size)) break;
+            if (!reach_own(device, to, dst, size) || !reach_own(device, from, src, size) ||
+                (to->places & CUSEAM_PLACE_READ_ONLY))
+                break;
             last_to = to->extent;
             last_from = from->extent;
         }
@@ -72,11 +74,12 @@ static cuseam_status check_batch(cuseam_device *device, cuseam_plugin_batch *bat
         const cuseam_copy_range *range = &batch->ranges[*index];
         const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src);
         CUSEAM_TRY(reach(device, &to, dst, range->size, "destination", &cache));
+        if (to.places & CUSEAM_PLACE_READ_ONLY) return seam_refuse_read_only("destination", dst);
         CUSEAM_TRY(reach(device, &from, src, range->size, "source", &cache));
         if (seam_overlaps(dst, src, range->size)) return seam_refuse_overlap(dst, src, range->size);
     }
     batch->dst_places = to.places;
-    batch->src_places = from.places;
+    batch->src_places = from.places & ~(uint32_t)CUSEAM_PLACE_READ_ONLY;
     return CUSEAM_OK;
 }
 

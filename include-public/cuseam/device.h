@@ -51,7 +51,9 @@ typedef uint32_t cuseam_feature;
     X(CUSEAM_FEATURE_EXTERNAL_MEMORY, 13, "external_memory")                                                 \
     X(CUSEAM_FEATURE_EXTERNAL_IMAGES, 14, "external_images")                                                 \
     X(CUSEAM_FEATURE_EXTERNAL_SEMAPHORES, 15, "external_semaphores")                                         \
-    X(CUSEAM_FEATURE_TIMELINES, 16, "timelines")
+    X(CUSEAM_FEATURE_TIMELINES, 16, "timelines")                                                             \
+    X(CUSEAM_FEATURE_READ_ONLY_REGISTRATION, 17, "read_only_registration")                                   \
+    X(CUSEAM_FEATURE_READ_ONLY_IMPORT, 18, "read_only_import")
 
 /** @cond INTERNAL */
 #define CUSEAM_FEATURE_VALUE_(name, value, key) name = (value),

@@ -25,13 +25,20 @@ typedef uint32_t cuseam_memory_kind;
 enum {
     CUSEAM_MEMORY_DEVICE = 1,         /**< cuseam_alloc() */
     CUSEAM_MEMORY_PINNED = 2,         /**< cuseam_alloc_pinned() */
-    CUSEAM_MEMORY_REGISTERED = 3,     /**< cuseam_memory_register() */
+    CUSEAM_MEMORY_REGISTERED = 3,     /**< cuseam_memory_register(), cuseam_memory_register_read_only() */
     CUSEAM_MEMORY_MANAGED = 4,        /**< cuseam_alloc_managed() */
     CUSEAM_MEMORY_STREAM_ORDERED = 5, /**< cuseam_alloc_async() */
     CUSEAM_MEMORY_EXPORTABLE = 6,     /**< cuseam_alloc_exportable() */
     CUSEAM_MEMORY_IMPORTED = 7,       /**< cuseam_memory_import(), or received on a channel */
     CUSEAM_MEMORY_EXTERNAL = 8,       /**< cuseam_external_memory_map_buffer() */
     CUSEAM_MEMORY_GLOBAL = 9          /**< cuseam_module_global(); released with its module */
+};
+
+/** Flags of cuseam_memory_info and cuseam_exported_memory. */
+enum {
+    /** The device may only read it. A copy or fill that would write to it fails with
+     * `CUSEAM_ERROR_INVALID_ARGUMENT`; a kernel that does so faults. */
+    CUSEAM_MEMORY_READ_ONLY = 1
 };
 
 /** Allocates device memory, aligned to at least 256 bytes. */
@@ -58,6 +65,12 @@ CUSEAM_API cuseam_status cuseam_alloc_exportable(cuseam_device *device, uint64_t
 CUSEAM_API cuseam_status cuseam_memory_register(cuseam_device *device, void *host, uint64_t size,
                                                 OpaqueCUdeviceptr *memory);
 
+/** The same for memory that the device will only read, such as a read-only mapping of a file, which must not
+ * shrink meanwhile. Fails with `CUSEAM_ERROR_UNSUPPORTED` without `CUSEAM_FEATURE_READ_ONLY_REGISTRATION`;
+ * cuseam_upload() takes such memory on every device. */
+CUSEAM_API cuseam_status cuseam_memory_register_read_only(cuseam_device *device, const void *host,
+                                                          uint64_t size, OpaqueCUdeviceptr *memory);
+
 /** Waits for the device's queued work and releases any memory but a global, given its first byte. During a
  * capture on the same GPU the release is put off, except that of registered memory. */
 CUSEAM_API cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory);
@@ -78,7 +91,7 @@ typedef struct cuseam_memory_info {
     /** The physical memory, if it is exportable or imported. */
     OpaqueCUmemGenericAllocationHandle allocation;
     cuseam_location location; /**< Where it was placed. */
-    uint32_t reserved;        /**< Zero. */
+    uint32_t flags;           /**< Since 1.1. #CUSEAM_MEMORY_READ_ONLY or 0. */
 } cuseam_memory_info;
 
 /** Describes the allocation of this device that holds `pointer`. */
@@ -109,6 +122,10 @@ typedef struct cuseam_exported_memory {
     uint64_t size;            /**< The size that was asked for. */
     uint64_t allocation_size; /**< The rounded size: Vulkan's `allocationSize`. */
     cuseam_uuid device_uuid;  /**< The device that can import it. */
+    /** Since 1.1. An export gives 0. Set #CUSEAM_MEMORY_READ_ONLY to import it for reading only, which needs
+     * `CUSEAM_FEATURE_READ_ONLY_IMPORT`. That guards against mistakes: the handle itself allows writing. */
+    uint32_t flags;
+    uint32_t reserved; /**< Zero. */
 } cuseam_exported_memory;
 
 /** Returns a new OS handle to `memory`, which the caller closes. The handle keeps the memory alive, even

@@ -33,9 +33,10 @@ typedef struct cuseam_plugin_driver {
 
 /** Bits that say what kind of memory a range is in. None means the device's own memory. */
 enum {
-    CUSEAM_PLACE_HOST = 1,    /**< Page-locked host memory. */
-    CUSEAM_PLACE_MANAGED = 2, /**< Managed memory. */
-    CUSEAM_PLACE_PEER = 4     /**< Memory that this device's kernels may not reach: another device's. */
+    CUSEAM_PLACE_HOST = 1,     /**< Page-locked host memory. */
+    CUSEAM_PLACE_MANAGED = 2,  /**< Managed memory. */
+    CUSEAM_PLACE_PEER = 4,     /**< Memory that this device's kernels may not reach: another device's. */
+    CUSEAM_PLACE_READ_ONLY = 8 /**< Since 1.1. The device may not write to it. A batch never has this bit. */
 };
 
 /** The addresses around a pointer that may be copied as one range. */
@@ -165,7 +166,8 @@ typedef struct cuseam_plugin_table {
     cuseam_status (*device_sync)(cuseam_backend_device *device);
 
     /** Makes memory of `kind` device, pinned, registered, managed or exportable. The sizes and `location`
-     * are given, and `host` if it is to be registered; the plugin sets `base`, `host` and `allocation`. */
+     * are given, and `host` if it is to be registered; the plugin sets `base`, `host` and `allocation`.
+     * `flags` is 0 unless the device claims the feature for read-only memory of that kind. */
     cuseam_status (*memory_create)(cuseam_backend_device *device, cuseam_memory_info *memory);
     /** Releases memory of any kind but global. */
     cuseam_status (*memory_destroy)(cuseam_backend_device *device, const cuseam_memory_info *memory);

@@ -31,6 +31,8 @@ static bool can_export_host(const driver *cu, CUdevice device) {
 static void decide_memory(const driver *cu, CUdevice device, cuseam_device_info *info) {
     const bool registers = cu->host_register && cu->host_unregister && HAS(HOST_REGISTER_SUPPORTED);
     decide(info, CUSEAM_FEATURE_REGISTERED_MEMORY, registers, false);
+    decide(info, CUSEAM_FEATURE_READ_ONLY_REGISTRATION, registers && HAS(READ_ONLY_HOST_REGISTER_SUPPORTED),
+           false);
     decide(info, CUSEAM_FEATURE_TIMELINES,
            registers && cu->stream_write_value && cu->stream_wait_value && HAS(CAN_USE_64_BIT_STREAM_MEM_OPS),
            false);
@@ -46,6 +48,7 @@ static void decide_memory(const driver *cu, CUdevice device, cuseam_device_info 
     const bool exports = can_export(cu, device);
     decide(info, CUSEAM_FEATURE_EXPORTABLE_MEMORY, exports, false);
     decide(info, CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY, exports && can_export_host(cu, device), false);
+    decide(info, CUSEAM_FEATURE_READ_ONLY_IMPORT, exports, false);
     decide(info, CUSEAM_FEATURE_COPY_BATCH, cu->copy_batch || cu->copy_batch_indexed, true);
 }
 

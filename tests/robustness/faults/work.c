@@ -54,6 +54,17 @@ static cuseam_status allocation(void) {
 }
 SWEEP(allocation)
 
+static cuseam_status read_only_registration(void) {
+    static _Alignas(SIZE) char own[2][SIZE];
+    OpaqueCUdeviceptr memory;
+    test_pattern_fill(own[sweep_attempt()], SIZE, 3);
+    STEP(cuseam_memory_register_read_only(device, own[sweep_attempt()], SIZE, &memory));
+    CUSEAM_TRY(sweep_check_pattern(memory, SIZE, 3, CUSEAM_DEFAULT_STREAM));
+    STEP(cuseam_free(device, memory));
+    return CUSEAM_OK;
+}
+SWEEP(read_only_registration)
+
 /* Enough handles for the registry to grow. It must keep working if growing fails. */
 static cuseam_status many_handles(void) {
     OpaqueCUevent events[40];

@@ -78,6 +78,7 @@ static void misuse_memory(void) {
     MISUSE(cuseam_alloc_async, DEVICE, NEW_SIZE, STREAM, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_alloc_exportable, DEVICE, NEW_SIZE, ENUM(CUSEAM_LOCATION_DEVICE), OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_memory_register, DEVICE, POINTER(host), NEW_SIZE, OUT(OpaqueCUdeviceptr));
+    MISUSE(cuseam_memory_register_read_only, DEVICE, POINTER(host), NEW_SIZE, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_free, DEVICE, HANDLE_OR_NULL(memory));
     MISUSE(cuseam_free_async, DEVICE, HANDLE_OR_NULL(ordered), STREAM);
     MISUSE(cuseam_free_async, DEVICE, HANDLE_OR_NULL(memory), STREAM);

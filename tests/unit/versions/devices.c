@@ -98,9 +98,16 @@ Test(devices, with_an_all_zero_uuid_work_but_import_nothing) {
     cr_assert_eq(test_fake()->calls("cuMemImportFromShareableHandle"), 0);
 }
 
+Test(devices, without_read_only_registration_still_import_for_reading_only) {
+    test_open_fake("13.0", "no_read_only");
+    check_features(0, FEATURE(READ_ONLY_REGISTRATION));
+    use_each_feature();
+}
+
 Test(devices, without_virtual_memory_management_export_nothing) {
     test_open_fake("13.0", "no_vmm");
-    check_features(0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY));
+    check_features(0,
+                   FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY) | FEATURE(READ_ONLY_IMPORT));
     use_each_feature();
 }
 

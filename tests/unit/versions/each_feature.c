@@ -48,6 +48,10 @@ static void use_memory(OpaqueCUstream stream) {
     if (succeeded_unless_absent(CUSEAM_FEATURE_REGISTERED_MEMORY,
                                 cuseam_memory_register(device, &own_word, 4, &memory)))
         check_word(memory, stream);
+    static const uint32_t constant_word = 78;
+    if (succeeded_unless_absent(CUSEAM_FEATURE_READ_ONLY_REGISTRATION,
+                                cuseam_memory_register_read_only(device, &constant_word, 4, &memory)))
+        cr_assert_eq(test_read_word(memory, stream), 78);
     if (succeeded_unless_absent(CUSEAM_FEATURE_MANAGED_MEMORY,
                                 cuseam_alloc_managed(device, 4, &memory, NULL))) {
         OK(cuseam_memory_advise(device, memory, 4, CUSEAM_ADVICE_SET_ACCESSED_BY, CUSEAM_LOCATION_DEVICE));

@@ -12,12 +12,13 @@ static const struct effect {
     uint64_t emulated, absent;
     const char *functions;
 } effects[] = {
-    {0, FEATURE(REGISTERED_MEMORY) | FEATURE(TIMELINES), " host_register host_unregister "},
+    {0, FEATURE(REGISTERED_MEMORY) | FEATURE(READ_ONLY_REGISTRATION) | FEATURE(TIMELINES),
+     " host_register host_unregister "},
     {0, FEATURE(TIMELINES), " stream_write_value stream_wait_value "},
     {0, FEATURE(MANAGED_MEMORY) | FEATURE(MANAGED_HINTS), " alloc_managed "},
     {FEATURE(MANAGED_HINTS), 0, " advise prefetch "},
     {FEATURE(STREAM_ORDERED_MEMORY), 0, " alloc_async free_async "},
-    {0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY),
+    {0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY) | FEATURE(READ_ONLY_IMPORT),
      " granularity block_create block_release block_export block_import range_reserve range_free range_map "
      "range_unmap range_allow "},
     {0, FEATURE(HOST_FUNCTIONS), " stream_call "},
