@@ -131,6 +131,15 @@ static cuseam_status check_stream_ordered(trial *t) {
     return cuseam_free_async(t->device, other, t->stream);
 }
 
+static cuseam_status check_growable(trial *t) {
+    OpaqueCUdeviceptr other;
+    CUSEAM_TRY(cuseam_alloc_growable(t->device, 1 << 30, &other));
+    CUSEAM_TRY(cuseam_memory_resize(t->device, other, 4 << 20, t->stream));
+    CUSEAM_TRY(pass_through(t, other, NULL));
+    CUSEAM_TRY(cuseam_memory_resize(t->device, other, BYTES, t->stream));
+    return verify(t, other);
+}
+
 static cuseam_status check_export(trial *t, cuseam_location location, uint32_t flags) {
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
     OpaqueCUdeviceptr original, imported;
@@ -288,6 +297,7 @@ static const check checks[] = {
     {CUSEAM_FEATURE_MANAGED_MEMORY, check_managed, NULL},
     {CUSEAM_FEATURE_MANAGED_HINTS, check_hints, NULL},
     {CUSEAM_FEATURE_STREAM_ORDERED_MEMORY, check_stream_ordered, NULL},
+    {CUSEAM_FEATURE_GROWABLE_MEMORY, check_growable, NULL},
     {CUSEAM_FEATURE_EXPORTABLE_MEMORY, check_device_export, NULL},
     {CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY, check_host_export, NULL},
     {CUSEAM_FEATURE_READ_ONLY_REGISTRATION, check_read_only_registration, NULL},

@@ -22,8 +22,8 @@ static cuseam_status device_describe(cuseam_backend *backend, uint32_t index, cu
     info->memory_size = seam_memory_total();
     info->native_features = BIT(HOST_FUNCTIONS) | BIT(REGISTERED_MEMORY) | BIT(MANAGED_MEMORY) |
                             BIT(STREAM_ORDERED_MEMORY) | BIT(EXPORTABLE_MEMORY) |
-                            BIT(EXPORTABLE_HOST_MEMORY) | BIT(TIMELINES) | BIT(READ_ONLY_REGISTRATION) |
-                            BIT(READ_ONLY_IMPORT);
+                            BIT(EXPORTABLE_HOST_MEMORY) | BIT(TIMELINES) | BIT(GROWABLE_MEMORY) |
+                            BIT(READ_ONLY_REGISTRATION) | BIT(READ_ONLY_IMPORT);
     info->emulated_features = BIT(COPY_BATCH);
     return CUSEAM_OK;
 }

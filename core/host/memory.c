@@ -5,12 +5,13 @@
 
 #include <inttypes.h>
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256, LEAST_GROWTH = 64 << 10 };
 
 typedef struct block {
     seam_range range;
     void *heap;              /* or */
-    void *mapping;           /* or neither, for the caller's own memory */
+    void *reserved;          /* or */
+    void *mapping;           /* or none, for the caller's own memory */
     cuseam_os_handle handle; /* if it is exportable */
 } block;
 
@@ -24,6 +25,7 @@ static block *new_block(uint64_t size) {
 
 static void free_block(block *memory) {
     if (memory->mapping) seam_shared_memory_unmap(memory->mapping, memory->range.size);
+    if (memory->reserved) seam_pages_unreserve(memory->reserved, memory->range.size);
     cuseam_os_handle_close(&memory->handle);
     free(memory->heap);
     free(memory);
@@ -93,6 +95,29 @@ static cuseam_status memory_create_async(host_device *host, cuseam_memory_info *
     return memory_create(host, memory);
 }
 
+static cuseam_status memory_reserve(host_device *host, cuseam_memory_info *memory, uint64_t *granularity) {
+    cuseam_round_up(LEAST_GROWTH, seam_shared_memory_granularity(), granularity);
+    cuseam_round_up(memory->allocation_size, *granularity, &memory->allocation_size);
+    block *made = new_block(memory->allocation_size);
+    if (!made) return SEAM_NO_MEMORY("an allocation");
+    const cuseam_status status = seam_pages_reserve(made->range.size, &made->reserved);
+    return keep(host, made, status, made->reserved, memory);
+}
+
+static cuseam_status memory_commit(host_device *host, OpaqueCUdeviceptr address, uint64_t size,
+                                   OpaqueCUmemGenericAllocationHandle *unused) {
+    (void)host;
+    (void)unused;
+    return seam_pages_commit(SEAM_POINTER(address), size);
+}
+
+static cuseam_status memory_decommit(host_device *host, OpaqueCUdeviceptr address, uint64_t size,
+                                     OpaqueCUmemGenericAllocationHandle unused) {
+    (void)host;
+    (void)unused;
+    return seam_pages_decommit(SEAM_POINTER(address), size);
+}
+
 static block *find(host_device *host, uint64_t address) {
     host_lock(host);
     block *found = (block *)seam_range_find(host->blocks, address);
@@ -144,4 +169,7 @@ void seam_host_memory_slots(cuseam_plugin_table *table) {
     table->memory_granularity = memory_granularity;
     table->memory_export = memory_export;
     table->memory_import = memory_import;
+    table->memory_reserve = memory_reserve;
+    table->memory_commit = memory_commit;
+    table->memory_decommit = memory_decommit;
 }

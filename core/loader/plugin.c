@@ -31,6 +31,8 @@ static void drop_unpaired_slots(cuseam_plugin_table *table) {
     if (!table->destroyer) table->maker = NULL
     NEEDS(memory_create, memory_destroy);
     NEEDS(memory_create_async, memory_destroy);
+    NEEDS(memory_reserve, memory_destroy);
+    NEEDS(memory_commit, memory_decommit);
     NEEDS(memory_import, memory_destroy);
     NEEDS(external_memory_map_buffer, memory_destroy);
     NEEDS(stream_create, stream_destroy);

@@ -6,7 +6,9 @@
 enum { MAX_NUMA_NODES = 1024 };
 
 static cuseam_status release_memory(cuseam_device *device, seam_object *object) {
-    return SEAM_CALL_RELEASE(device, object, memory_destroy, &((seam_memory *)object)->info);
+    seam_memory *memory = (seam_memory *)object;
+    if (memory->info.kind == CUSEAM_MEMORY_GROWABLE) return seam_growable_release(device, memory);
+    return SEAM_CALL_RELEASE(device, object, memory_destroy, &memory->info);
 }
 
 seam_cost seam_memory_cost(cuseam_device *device, const cuseam_memory_info *info) {
@@ -14,7 +16,8 @@ seam_cost seam_memory_cost(cuseam_device *device, const cuseam_memory_info *info
                             ? device->table->memory_destroy_stalls(device->backend, info)
                             : device->info.vendor != CUSEAM_VENDOR_HOST && device->table->device_sync &&
                                   info->kind != CUSEAM_MEMORY_EXPORTABLE &&
-                                  info->kind != CUSEAM_MEMORY_IMPORTED;
+                                  info->kind != CUSEAM_MEMORY_IMPORTED &&
+                                  info->kind != CUSEAM_MEMORY_GROWABLE;
     if (!stalls) return SEAM_COST_NONE;
     return info->kind == CUSEAM_MEMORY_PINNED ? SEAM_COST_KEEP : SEAM_COST_STALLS;
 }
@@ -42,7 +45,8 @@ seam_memory *seam_memory_new(cuseam_memory_kind kind, uint64_t size) {
 void seam_memory_set_span(seam_memory *memory) {
     const cuseam_memory_info *info = &memory->info;
     memory->span.object.bits = memory->span.range.address = SEAM_BITS(info->base);
-    memory->span.range.size = info->size;
+    memory->span.range.size = info->kind == CUSEAM_MEMORY_GROWABLE ? info->allocation_size : info->size;
+    memory->usable_end = SEAM_BITS(info->base) + info->size;
     if (memory->span.capacity < info->size) memory->span.capacity = info->size;
     if (info->location != CUSEAM_LOCATION_DEVICE) memory->span.places = CUSEAM_PLACE_HOST;
     if (info->kind == CUSEAM_MEMORY_MANAGED) memory->span.places = CUSEAM_PLACE_MANAGED;
@@ -221,9 +225,17 @@ cuseam_status cuseam_memory_get_info(cuseam_device *device, OpaqueCUdeviceptr po
     CUSEAM_TRY(SEAM_STRUCT_CHECK(cuseam_memory_info, kind, info));
     seam_reader *reader = seam_registry_read(&device->registry);
     const seam_memory *memory = (seam_memory *)seam_registry_find_span(&device->registry, SEAM_BITS(pointer));
-    if (memory) SEAM_STRUCT_WRITE(info, &memory->info);
+    cuseam_memory_info ours = {0};
+    if (memory) {
+        ours = memory->info;
+        ours.size = seam_memory_size(memory);
+    }
     seam_registry_read_end(reader);
-    if (memory) return CUSEAM_OK;
+    const uint64_t offset = SEAM_BITS(pointer) - SEAM_BITS(ours.base);
+    if (memory && (offset == 0 || offset < ours.size)) {
+        SEAM_STRUCT_WRITE(info, &ours);
+        return CUSEAM_OK;
+    }
     return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE,
                      "0x%" PRIx64 " is in no allocation of this device: it was freed, or made elsewhere",
                      SEAM_BITS(pointer));

@@ -5,10 +5,20 @@
 
 typedef struct seam_memory {
     seam_span span;
+    /* Where copies must end. For growable memory that changes, and the span covers all reserved addresses. */
+    _Atomic uint64_t usable_end;
     cuseam_memory_info info;
 } seam_memory;
 
 extern const seam_kind seam_memory_kind;
+
+/* The present size. `info.size` is the size that it was made with. */
+static inline uint64_t seam_memory_size(const seam_memory *memory) {
+    return memory->usable_end - memory->span.range.address;
+}
+
+/* The seam_kind::release of growable memory. */
+cuseam_status seam_growable_release(cuseam_device *device, seam_memory *memory);
 
 /* What the release of such memory does beside a busy device. */
 seam_cost seam_memory_cost(cuseam_device *device, const cuseam_memory_info *info);
@@ -40,19 +50,22 @@ cuseam_status seam_refuse_read_only(const char *what, uint64_t address);
 
 /* `pointer` is in the span. */
 static inline bool seam_span_reaches(const seam_span *span, OpaqueCUdeviceptr pointer, uint64_t size) {
-    return size <= span->range.address + span->range.size - SEAM_BITS(pointer);
+    const uint64_t end = ((const seam_memory *)span)->usable_end;
+    return SEAM_BITS(pointer) < end && size <= end - SEAM_BITS(pointer);
 }
 
 /* Inside a read section: gives the device's own allocation that holds `address`, if there is one. A batch
-   over many allocations mostly names their first bytes, which the hash finds far sooner than the tree. */
+   over many allocations mostly names their first bytes, which the hash finds far sooner than the tree.
+   Past the present size of growable memory the extent is empty. */
 static inline bool seam_memory_find_own(cuseam_device *device, uint64_t address,
                                         cuseam_plugin_extent *extent) {
     const seam_span *span = (seam_span *)seam_registry_find(&device->registry, &seam_memory_kind, address);
     if (!span) span = seam_registry_find_span(&device->registry, address);
-    if (span)
-        *extent = (cuseam_plugin_extent){
-            .places = span->places, .address = span->range.address, .size = span->range.size};
-    return span != NULL;
+    if (!span) return false;
+    const uint64_t first = span->range.address, end = ((const seam_memory *)span)->usable_end;
+    *extent = (cuseam_plugin_extent){
+        .places = span->places, .address = first, .size = address < end ? end - first : 0};
+    return true;
 }
 
 static inline bool seam_overlaps(uint64_t dst, uint64_t src, uint64_t size) {

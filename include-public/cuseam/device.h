@@ -53,7 +53,8 @@ typedef uint32_t cuseam_feature;
     X(CUSEAM_FEATURE_EXTERNAL_SEMAPHORES, 15, "external_semaphores")                                         \
     X(CUSEAM_FEATURE_TIMELINES, 16, "timelines")                                                             \
     X(CUSEAM_FEATURE_READ_ONLY_REGISTRATION, 17, "read_only_registration")                                   \
-    X(CUSEAM_FEATURE_READ_ONLY_IMPORT, 18, "read_only_import")
+    X(CUSEAM_FEATURE_READ_ONLY_IMPORT, 18, "read_only_import")                                               \
+    X(CUSEAM_FEATURE_GROWABLE_MEMORY, 19, "growable_memory")
 
 /** @cond INTERNAL */
 #define CUSEAM_FEATURE_VALUE_(name, value, key) name = (value),

@@ -31,7 +31,8 @@ enum {
     CUSEAM_MEMORY_EXPORTABLE = 6,     /**< cuseam_alloc_exportable() */
     CUSEAM_MEMORY_IMPORTED = 7,       /**< cuseam_memory_import(), or received on a channel */
     CUSEAM_MEMORY_EXTERNAL = 8,       /**< cuseam_external_memory_map_buffer() */
-    CUSEAM_MEMORY_GLOBAL = 9          /**< cuseam_module_global(); released with its module */
+    CUSEAM_MEMORY_GLOBAL = 9,         /**< cuseam_module_global(); released with its module */
+    CUSEAM_MEMORY_GROWABLE = 10       /**< Since 1.1. cuseam_alloc_growable() */
 };
 
 /** Flags of cuseam_memory_info and cuseam_exported_memory. */
@@ -61,6 +62,21 @@ CUSEAM_API cuseam_status cuseam_alloc_async(cuseam_device *device, uint64_t size
 CUSEAM_API cuseam_status cuseam_alloc_exportable(cuseam_device *device, uint64_t size,
                                                  cuseam_location location, OpaqueCUdeviceptr *memory);
 
+/** Reserves addresses for up to `max_size` bytes of device memory, and takes no memory yet. Its size is 0
+ * until cuseam_memory_resize(). Needs `CUSEAM_FEATURE_GROWABLE_MEMORY`. */
+CUSEAM_API cuseam_status cuseam_alloc_growable(cuseam_device *device, uint64_t max_size,
+                                               OpaqueCUdeviceptr *memory);
+
+/** Sets the size of growable memory, from 0 to its `max_size`. The address and the bytes below both sizes
+ * stay, and copies are checked against the new size from now on. After a failure nothing has changed.
+ *
+ * A growth serves every stream at once, also during a capture, and waits for room as an allocation does.
+ * A shrink never waits, and is not allowed while `stream` is captured. What it cuts off is released once
+ * `stream` gets here, so work that is already there may still use it; a graph that is replayed later may not.
+ * The driver releases whole pieces, so up to a sixteenth of the new size may stay, and less than 64 MiB. */
+CUSEAM_API cuseam_status cuseam_memory_resize(cuseam_device *device, OpaqueCUdeviceptr memory, uint64_t size,
+                                              OpaqueCUstream stream);
+
 /** Page-locks your own host memory until cuseam_free(), which leaves it allocated. */
 CUSEAM_API cuseam_status cuseam_memory_register(cuseam_device *device, void *host, uint64_t size,
                                                 OpaqueCUdeviceptr *memory);
@@ -82,12 +98,14 @@ CUSEAM_API cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdevice
 
 /** One allocation. */
 typedef struct cuseam_memory_info {
-    uint32_t struct_size;     /**< `sizeof` this struct. */
-    cuseam_memory_kind kind;  /**< How it was made. */
-    OpaqueCUdeviceptr base;   /**< Its first byte. */
-    uint64_t size;            /**< The size that was asked for. */
-    uint64_t allocation_size; /**< That size, rounded up if the memory is exportable or imported. */
-    void *host;               /**< Where the host can use it, or null. */
+    uint32_t struct_size;    /**< `sizeof` this struct. */
+    cuseam_memory_kind kind; /**< How it was made. */
+    OpaqueCUdeviceptr base;  /**< Its first byte. */
+    uint64_t size;           /**< The size that was last asked for. */
+    /** That size, rounded up if the memory is exportable or imported. If it is growable, all that is
+     * reserved. */
+    uint64_t allocation_size;
+    void *host; /**< Where the host can use it, or null. */
     /** The physical memory, if it is exportable or imported. */
     OpaqueCUmemGenericAllocationHandle allocation;
     cuseam_location location; /**< Where it was placed. */

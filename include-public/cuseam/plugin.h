@@ -398,6 +398,17 @@ typedef struct cuseam_plugin_table {
     /** As `device_open`, on such a context. */
     cuseam_status (*device_open_context)(cuseam_backend *backend, uint32_t index, OpaqueCUcontext context,
                                          cuseam_backend_device **device);
+    /** Reserves `allocation_size` addresses for growable memory, rounds that up to a multiple of the
+     * `granularity` that it gives, and sets `base` and `host`. `memory_destroy` gets it with no piece left. A
+     * shrink needs events. */
+    cuseam_status (*memory_reserve)(cuseam_backend_device *device, cuseam_memory_info *memory,
+                                    uint64_t *granularity);
+    /** Puts one piece of memory behind reserved addresses, without waiting. `block` may stay null. */
+    cuseam_status (*memory_commit)(cuseam_backend_device *device, OpaqueCUdeviceptr address, uint64_t size,
+                                   OpaqueCUmemGenericAllocationHandle *block);
+    /** Releases one whole piece, without waiting. After a failure the piece is still there. */
+    cuseam_status (*memory_decommit)(cuseam_backend_device *device, OpaqueCUdeviceptr address, uint64_t size,
+                                     OpaqueCUmemGenericAllocationHandle block);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

@@ -10,10 +10,13 @@ static void decide(cuseam_device_info *info, cuseam_feature feature, bool native
         info->emulated_features |= UINT64_C(1) << feature;
 }
 
+static bool can_map(const driver *cu, CUdevice device) {
+    return cu->granularity && cu->block_create && cu->block_release && cu->range_reserve && cu->range_free &&
+           cu->range_map && cu->range_unmap && cu->range_allow && HAS(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED);
+}
+
 static bool can_export(const driver *cu, CUdevice device) {
-    return cu->granularity && cu->block_create && cu->block_release && cu->block_export && cu->block_import &&
-           cu->range_reserve && cu->range_free && cu->range_map && cu->range_unmap && cu->range_allow &&
-           HAS(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) &&
+    return can_map(cu, device) && cu->block_export && cu->block_import &&
            (SEAM_WINDOWS ? HAS(HANDLE_TYPE_WIN32_HANDLE_SUPPORTED)
                          : HAS(HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED));
 }
@@ -45,6 +48,7 @@ static void decide_memory(const driver *cu, CUdevice device, cuseam_device_info 
     decide(info, CUSEAM_FEATURE_STREAM_ORDERED_MEMORY,
            cu->alloc_async && cu->free_async && HAS(MEMORY_POOLS_SUPPORTED), true);
 
+    decide(info, CUSEAM_FEATURE_GROWABLE_MEMORY, can_map(cu, device), false);
     const bool exports = can_export(cu, device);
     decide(info, CUSEAM_FEATURE_EXPORTABLE_MEMORY, exports, false);
     decide(info, CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY, exports && can_export_host(cu, device), false);

@@ -63,12 +63,13 @@ static bool is_freed_in_order(const gpu *device, const cuseam_memory_info *memor
            (memory->kind == CUSEAM_MEMORY_DEVICE || memory->kind == CUSEAM_MEMORY_STREAM_ORDERED);
 }
 
-static bool is_exportable(const cuseam_memory_info *memory) {
-    return memory->kind == CUSEAM_MEMORY_EXPORTABLE || memory->kind == CUSEAM_MEMORY_IMPORTED;
+static bool is_always_mapped(const cuseam_memory_info *memory) {
+    return memory->kind == CUSEAM_MEMORY_EXPORTABLE || memory->kind == CUSEAM_MEMORY_IMPORTED ||
+           memory->kind == CUSEAM_MEMORY_GROWABLE;
 }
 
 static bool memory_destroy_stalls(gpu *device, const cuseam_memory_info *memory) {
-    return !is_freed_in_order(device, memory) && !is_exportable(memory) &&
+    return !is_freed_in_order(device, memory) && !is_always_mapped(memory) &&
            !mapped_pinned_find(device, memory);
 }
 
@@ -104,8 +105,10 @@ static void free_after_reset(const gpu *device, const cuseam_memory_info *memory
 
 static cuseam_status destroy_mapped(gpu *device, const cuseam_memory_info *memory, seam_range *pinned) {
     const relaxed_capture relaxed = relaxed_capture_enter(device->cu);
-    const cuseam_status status =
-        pinned ? mapped_pinned_destroy(device, pinned) : exportable_destroy(device, memory);
+    const cuseam_status status = pinned ? mapped_pinned_destroy(device, pinned)
+                                 : memory->kind == CUSEAM_MEMORY_GROWABLE
+                                     ? growable_destroy(device, memory)
+                                     : exportable_destroy(device, memory);
     relaxed_capture_leave(device->cu, relaxed);
     return status;
 }
@@ -113,7 +116,7 @@ static cuseam_status destroy_mapped(gpu *device, const cuseam_memory_info *memor
 /* Mapped blocks belong to no context, so they are released after a reset too. */
 static cuseam_status memory_destroy(gpu *device, const cuseam_memory_info *memory) {
     seam_range *pinned = mapped_pinned_find(device, memory);
-    if (pinned || is_exportable(memory)) return destroy_mapped(device, memory, pinned);
+    if (pinned || is_always_mapped(memory)) return destroy_mapped(device, memory, pinned);
     if (memory->kind == CUSEAM_MEMORY_STREAM_ORDERED && device->memory->free_stream &&
         context_was_reset(device))
         free_after_reset(device, memory);
@@ -151,5 +154,6 @@ void memory_slots(cuseam_plugin_table *table) {
     pool_slots(table);
     exportable_slots(table);
     extent_slots(table);
+    growable_slots(table);
     hint_slots(table);
 }

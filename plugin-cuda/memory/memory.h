@@ -36,8 +36,12 @@ cuseam_status exportable_create(const gpu *device, cuseam_memory_info *memory);
 /* For imported memory too. It needs no context. */
 cuseam_status exportable_destroy(const gpu *device, const cuseam_memory_info *memory);
 
+/* Frees the reserved addresses. It needs no context. */
+cuseam_status growable_destroy(const gpu *device, const cuseam_memory_info *memory);
+
 void exportable_slots(cuseam_plugin_table *table);
 void extent_slots(cuseam_plugin_table *table);
+void growable_slots(cuseam_plugin_table *table);
 void hint_slots(cuseam_plugin_table *table);
 void pool_slots(cuseam_plugin_table *table);
 

@@ -269,6 +269,26 @@ static cuseam_status allocate_again(cuseam_device *on, thing_kind kind, OpaqueCU
     return cuseam_alloc_exportable(on, have.large_size, CUSEAM_LOCATION_DEVICE, &out.large_memory);
 }
 
+static cuseam_device *device_having(cuseam_feature feature) {
+    only_if(test_support(feature) != CUSEAM_SUPPORT_ABSENT);
+    return device;
+}
+
+/* It is released after the case, so it stands among the outputs. */
+static OpaqueCUdeviceptr the_growable_memory(uint64_t size) {
+    if (CUSEAM_IS_NULL(out.large_memory) && only_if(test_support(CUSEAM_FEATURE_GROWABLE_MEMORY))) {
+        MUST(cuseam_alloc_growable(device, test_device_info().memory_size, &out.large_memory));
+        MUST(cuseam_memory_resize(device, out.large_memory, size, CUSEAM_DEFAULT_STREAM));
+    }
+    return out.large_memory;
+}
+
+static cuseam_status grow_instead(OpaqueCUdeviceptr growable, OpaqueCUdeviceptr large,
+                                  OpaqueCUstream stream) {
+    CUSEAM_TRY(cuseam_free_async(device, large, stream));
+    return cuseam_memory_resize(device, growable, have.large_size, CUSEAM_DEFAULT_STREAM);
+}
+
 static cuseam_status export_and_close(OpaqueCUdeviceptr memory) {
     cuseam_exported_memory exported = {.struct_size = sizeof exported};
     CUSEAM_TRY(cuseam_memory_export(device, memory, &exported));
@@ -448,6 +468,13 @@ CASE_WHEN_FULL(cuseam_alloc, THING_DEVICE_MEMORY);
 CASE_WHEN_FULL(cuseam_alloc_async, THING_STREAM_ORDERED_MEMORY);
 CASE_WHEN_FULL(cuseam_alloc_exportable, THING_EXPORTABLE_MEMORY);
 CASE(cuseam_memory_register, device, page, sizeof page, &out.registered);
+CASE(cuseam_memory_register_read_only, device_having(CUSEAM_FEATURE_READ_ONLY_REGISTRATION), page,
+     sizeof page, &out.registered);
+CASE(cuseam_alloc_growable, device_having(CUSEAM_FEATURE_GROWABLE_MEMORY), SIZE, &out.large_memory);
+CASE_WHEN(cuseam_memory_resize, "there is room", device, the_growable_memory(0), SIZE, stream);
+CASE_WHEN(cuseam_memory_resize, "a shrink", device, the_growable_memory(SIZE), 0, stream);
+CASE_THROUGH(cuseam_memory_resize, "the GPU is full", grow_instead, the_growable_memory(0),
+             the_large_memory(), stream);
 CASE(cuseam_memory_get_info, device, MEMORY, INFO(cuseam_memory_info));
 CASE(cuseam_memory_granularity, device, CUSEAM_LOCATION_DEVICE, OUT(uint64_t));
 CASE_THROUGH(cuseam_memory_export, "", export_and_close, EXPORTABLE);

@@ -65,6 +65,22 @@ static cuseam_status read_only_registration(void) {
 }
 SWEEP(read_only_registration)
 
+static cuseam_status growing(void) {
+    enum { LARGE = 3 << 20 };
+    const OpaqueCUstream stream = CUSEAM_DEFAULT_STREAM;
+    OpaqueCUdeviceptr memory;
+    STEP(cuseam_alloc_growable(device, 1 << 30, &memory));
+    STEP(cuseam_memory_resize(device, memory, LARGE, stream));
+    CUSEAM_TRY(sweep_upload_pattern(memory, SIZE, 4, stream));
+    STEP(cuseam_memory_resize(device, memory, SIZE, stream));
+    STEP(cuseam_device_trim(device));
+    STEP(cuseam_memory_resize(device, memory, LARGE, stream));
+    CUSEAM_TRY(sweep_check_pattern(memory, SIZE, 4, stream));
+    STEP(cuseam_free(device, memory));
+    return CUSEAM_OK;
+}
+SWEEP(growing)
+
 /* Enough handles for the registry to grow. It must keep working if growing fails. */
 static cuseam_status many_handles(void) {
     OpaqueCUevent events[40];

@@ -77,6 +77,8 @@ static void misuse_memory(void) {
     MISUSE(cuseam_alloc_managed, DEVICE, NEW_SIZE, OUT(OpaqueCUdeviceptr), OPTIONAL_OUT(void *));
     MISUSE(cuseam_alloc_async, DEVICE, NEW_SIZE, STREAM, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_alloc_exportable, DEVICE, NEW_SIZE, ENUM(CUSEAM_LOCATION_DEVICE), OUT(OpaqueCUdeviceptr));
+    MISUSE(cuseam_alloc_growable, DEVICE, NEW_SIZE, OUT(OpaqueCUdeviceptr));
+    MISUSE(cuseam_memory_resize, DEVICE, HANDLE(growable), RANGE_SIZE, STREAM);
     MISUSE(cuseam_memory_register, DEVICE, POINTER(host), NEW_SIZE, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_memory_register_read_only, DEVICE, POINTER(host), NEW_SIZE, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_free, DEVICE, HANDLE_OR_NULL(memory));

@@ -30,6 +30,7 @@ static void make_work(handles *set) {
     OK(cuseam_alloc_pinned(set->device, ALLOCATION_SIZE, &set->pinned, NULL));
     OK(cuseam_alloc_async(set->device, ALLOCATION_SIZE, set->stream, &set->ordered));
     OK(cuseam_alloc_exportable(set->device, ALLOCATION_SIZE, CUSEAM_LOCATION_DEVICE, &set->exportable));
+    OK(cuseam_alloc_growable(set->device, ALLOCATION_SIZE, &set->growable));
     OK(cuseam_compile(set->instance, &valid_source, NULL, &set->binary));
     OK(cuseam_module_load_binary(set->device, set->binary, &set->module));
     OK(cuseam_module_function(set->device, set->module, "test_count", &set->function));
@@ -58,8 +59,8 @@ static void make_sharing_handles(handles *set) {
 }
 
 static void destroy_each(const handles *set) {
-    const OpaqueCUdeviceptr memory[] = {set->memory, set->second_memory, set->managed,
-                                        set->pinned, set->ordered,       set->exportable};
+    const OpaqueCUdeviceptr memory[] = {set->memory,  set->second_memory, set->managed, set->pinned,
+                                        set->ordered, set->exportable,    set->growable};
     for (size_t i = 0; i < sizeof memory / sizeof *memory; i++) OK(cuseam_free(set->device, memory[i]));
     OK(cuseam_stream_destroy(set->device, set->stream));
     OK(cuseam_event_destroy(set->device, set->event));

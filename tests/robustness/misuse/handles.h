@@ -9,7 +9,7 @@ enum { ALLOCATION_SIZE = 4096 }; /* of each allocation */
 typedef struct handles {
     cuseam_instance *instance;
     cuseam_device *device;
-    OpaqueCUdeviceptr memory, second_memory, managed, pinned, ordered, exportable;
+    OpaqueCUdeviceptr memory, second_memory, managed, pinned, ordered, exportable, growable;
     OpaqueCUstream stream;
     OpaqueCUevent event;
     OpaqueCUmodule module;

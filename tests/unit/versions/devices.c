@@ -106,8 +106,8 @@ Test(devices, without_read_only_registration_still_import_for_reading_only) {
 
 Test(devices, without_virtual_memory_management_export_nothing) {
     test_open_fake("13.0", "no_vmm");
-    check_features(0,
-                   FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY) | FEATURE(READ_ONLY_IMPORT));
+    check_features(0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY) |
+                          FEATURE(READ_ONLY_IMPORT) | FEATURE(GROWABLE_MEMORY));
     use_each_feature();
 }
 

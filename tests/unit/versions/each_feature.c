@@ -62,6 +62,10 @@ static void use_memory(OpaqueCUstream stream) {
     check_word(memory, stream);
     test_write_word(memory, 0, stream);
     OK(cuseam_free_async(device, memory, stream));
+    if (succeeded_unless_absent(CUSEAM_FEATURE_GROWABLE_MEMORY, cuseam_alloc_growable(device, 4, &memory))) {
+        OK(cuseam_memory_resize(device, memory, 4, stream));
+        check_word(memory, stream);
+    }
     use_export(CUSEAM_FEATURE_EXPORTABLE_MEMORY, CUSEAM_LOCATION_DEVICE, stream);
     use_export(CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY, CUSEAM_LOCATION_HOST, stream);
 }

@@ -19,8 +19,11 @@ static const struct effect {
     {FEATURE(MANAGED_HINTS), 0, " advise prefetch "},
     {FEATURE(STREAM_ORDERED_MEMORY), 0, " alloc_async free_async "},
     {0, FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY) | FEATURE(READ_ONLY_IMPORT),
-     " granularity block_create block_release block_export block_import range_reserve range_free range_map "
-     "range_unmap range_allow "},
+     " block_export block_import "},
+    {0,
+     FEATURE(EXPORTABLE_MEMORY) | FEATURE(EXPORTABLE_HOST_MEMORY) | FEATURE(READ_ONLY_IMPORT) |
+         FEATURE(GROWABLE_MEMORY),
+     " granularity block_create block_release range_reserve range_free range_map range_unmap range_allow "},
     {0, FEATURE(HOST_FUNCTIONS), " stream_call "},
     {0, FEATURE(GRAPHS),
      " capture_begin capture_end capture_query graph_instantiate graph_template_destroy graph_launch "

@@ -21,11 +21,10 @@ cuseam_status seam_pages_commit(void *address, uint64_t size) {
                                                                 : seam_system_failure("cannot commit memory");
 }
 
-/* Only a new mapping also takes the pages out of what the system counts as promised. */
 cuseam_status seam_pages_decommit(void *address, uint64_t size) {
-    return mmap(address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED
-               ? CUSEAM_OK
-               : seam_system_failure("cannot give memory back");
+    if (madvise(address, size, MADV_DONTNEED) == 0 && mprotect(address, size, PROT_NONE) == 0)
+        return CUSEAM_OK;
+    return seam_system_failure("cannot give memory back");
 }
 
 cuseam_status seam_pages_forbid_writes(void *address, uint64_t size) {

@@ -1,0 +1,1 @@
+cuseam_add_benchmark(growing growing.c)
