@@ -46,6 +46,15 @@ static void drop_unpaired_slots(cuseam_plugin_table *table) {
     NEEDS(surface_create, surface_destroy);
     NEEDS(texture_create, texture_destroy);
     NEEDS(semaphore_import, semaphore_destroy);
+    NEEDS(template_create, capture_end);
+    NEEDS(template_create, capture_id);
+    NEEDS(template_create, launch_captured);
+    NEEDS(template_create, template_destroy);
+    NEEDS(template_create, template_nodes);
+    NEEDS(template_create, graph_create);
+    NEEDS(template_create, graph_update);
+    NEEDS(template_create, graph_set_launch);
+    NEEDS(capture_id, template_create);
 #undef NEEDS
 }
 

@@ -131,6 +131,12 @@ enum {
     CUSEAM_COPY_DOWNLOAD = 2   /**< As cuseam_download(). */
 };
 
+/** Since 1.1. A place in a capture. */
+typedef struct cuseam_plugin_node {
+    uint64_t capture; /**< As cuseam_plugin_table::capture_id gives it. */
+    uint64_t node;    /**< Names one piece of its work, or is 0. */
+} cuseam_plugin_node;
+
 /** A plugin. A slot with no comment of its own does what the public function of its name does. Before a
  * slot that destroys memory, a module, a graph or an external object, the core has waited for the work that
  * may use it; other work may be running. */
@@ -409,6 +415,43 @@ typedef struct cuseam_plugin_table {
     /** Releases one whole piece, without waiting. After a failure the piece is still there. */
     cuseam_status (*memory_decommit)(cuseam_backend_device *device, OpaqueCUdeviceptr address, uint64_t size,
                                      OpaqueCUmemGenericAllocationHandle block);
+
+    /** Gives a number that tells the stream's capture from all others, or 0 if it is in none. This slot and
+     * the next seven count only together, and are left alone if it gives `CUSEAM_ERROR_UNSUPPORTED`. */
+    cuseam_status (*capture_id)(cuseam_backend_device *device, OpaqueCUstream stream, uint64_t *id);
+    /** As `launch`. If the stream is being captured, it also says what the launch has become. */
+    cuseam_status (*launch_captured)(cuseam_backend_device *device, OpaqueCUfunction function,
+                                     const cuseam_launch_config *config, OpaqueCUstream stream,
+                                     const void *const *arguments, cuseam_plugin_node *node);
+    /** Ends a capture, also on failure, and gives its work as a template, which cannot be launched. */
+    cuseam_status (*template_create)(cuseam_backend_device *device, OpaqueCUstream stream, uint64_t *work);
+    /** Destroys a template. The graphs that were made or updated from it stay. */
+    cuseam_status (*template_destroy)(cuseam_backend_device *device, uint64_t work);
+    /** Lists up to `*count` nodes of a template. With null `nodes` it counts them. */
+    cuseam_status (*template_nodes)(cuseam_backend_device *device, uint64_t work, uint64_t *nodes,
+                                    size_t *count);
+    /** Makes a graph of a template. */
+    cuseam_status (*graph_create)(cuseam_backend_device *device, uint64_t work, OpaqueCUgraphExec *graph);
+    /** Gives later replays the work of another template. If that does not fit, it succeeds and leaves the
+     * graph as it is, and `updated` false. */
+    cuseam_status (*graph_update)(cuseam_backend_device *device, OpaqueCUgraphExec graph, uint64_t work,
+                                  bool *updated);
+    /** See cuseam_graph_set_launch(). `node` is of the template that the graph was made of, which is still
+     * there. The flags and the cluster stay as they are. */
+    cuseam_status (*graph_set_launch)(cuseam_backend_device *device, OpaqueCUgraphExec graph, uint64_t node,
+                                      OpaqueCUfunction function, const cuseam_launch_config *config,
+                                      const void *const *arguments);
+    /** As `memory_extent`, for what the stream's capture has allocated and not freed. With this slot, native
+     * stream-ordered memory is also made and destroyed on streams that are being captured. */
+    cuseam_status (*capture_extent)(cuseam_backend_device *device, OpaqueCUstream stream, uint64_t address,
+                                    cuseam_plugin_extent *extent);
+    /** Lets the pool of stream-ordered memory keep `limit` bytes beside the `used` ones. Until the first call
+     * it keeps none. */
+    cuseam_status (*pool_set_limit)(cuseam_backend_device *device, uint64_t used, uint64_t limit);
+    /** Gives the bytes that the pool holds and no allocation uses. */
+    cuseam_status (*pool_kept)(cuseam_backend_device *device, uint64_t *size);
+    /** Says whether launches take `CUSEAM_LAUNCH_DEPENDENT`. If not, the core clears that flag. */
+    bool (*can_launch_dependent)(cuseam_backend_device *device);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */
