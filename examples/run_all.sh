@@ -66,6 +66,8 @@ run_program vulkan-frames "$build/bin/vulkan-frames"
 for name in reduction cublas nccl nvcc; do
     run_program "$name" "$build/bin/example-$name"
 done
+# Its kernels are inside it, so it is given no compiler to find.
+CUSEAM_NVRTC=$scratch/no-nvrtc run_program embedded "$build/bin/example-embedded"
 
 script=$build/share/examples/with_pytorch.py
 if [ ! -f "$script" ]; then

@@ -2,6 +2,10 @@
 #include "device/slots.h"
 #include "sharing/sharing.h"
 
+void link_slots(cuseam_plugin_table *table) {
+    (void)table;
+}
+
 void sharing_slots(cuseam_plugin_table *table) {
     (void)table;
 }

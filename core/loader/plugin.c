@@ -40,6 +40,7 @@ static void drop_unpaired_slots(cuseam_plugin_table *table) {
     NEEDS(capture_end, graph_destroy);
     NEEDS(capture_begin, capture_end);
     NEEDS(compile, binary_destroy);
+    NEEDS(link, binary_destroy);
     NEEDS(module_load, module_destroy);
     NEEDS(external_memory_import, external_memory_destroy);
     NEEDS(external_memory_map_image, image_destroy);

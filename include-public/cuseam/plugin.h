@@ -145,7 +145,8 @@ typedef struct cuseam_plugin_table {
     cuseam_vendor vendor; /**< Whose native handles its devices have. */
     const char *name;     /**< Its selector: a lower-case letter, then up to 30 letters, digits or `_`. */
     uint32_t sdk_version; /**< The SDK that built it. */
-    uint32_t reserved;    /**< Zero. */
+    /** Since 1.1. The `CUSEAM_SOURCE_` bits that `compile` and `link` honour. The core refuses the others. */
+    uint32_t source_flags;
 
     /** Required. The message of this thread's last failed slot. */
     const char *(*last_error)(void);
@@ -452,6 +453,10 @@ typedef struct cuseam_plugin_table {
     cuseam_status (*pool_kept)(cuseam_backend_device *device, uint64_t *size);
     /** Says whether launches take `CUSEAM_LAUNCH_DEPENDENT`. If not, the core clears that flag. */
     bool (*can_launch_dependent)(cuseam_backend_device *device);
+    /** See cuseam_link(). The rest is as for `compile`. `device` is null if the target names none. */
+    cuseam_status (*link)(cuseam_backend *backend, cuseam_backend_device *device,
+                          const cuseam_source *sources, size_t count, const char *arch,
+                          uint32_t driver_version, const cuseam_plugin_binary **binary);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

@@ -9,6 +9,7 @@ void event_slots(cuseam_plugin_table *table);
 void graph_slots(cuseam_plugin_table *table);
 void interop_slots(cuseam_plugin_table *table);
 void launch_slots(cuseam_plugin_table *table);
+void link_slots(cuseam_plugin_table *table);
 void memory_slots(cuseam_plugin_table *table);
 void module_slots(cuseam_plugin_table *table);
 void open_slots(cuseam_plugin_table *table);

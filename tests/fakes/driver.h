@@ -82,7 +82,7 @@ bool fake_is_hidden(const char *name, int version);
 /* clang-format off */
 #define FAKE_KINDS(X) \
     X(context) X(memory) X(block) X(reservation) X(stream) X(event) X(graph) X(module) X(external) X(image) \
-    X(view) X(semaphore) X(function) X(level) X(graph_template) X(node) X(pool) X(graphics)
+    X(view) X(semaphore) X(function) X(level) X(graph_template) X(node) X(pool) X(graphics) X(link)
 /* clang-format on */
 
 #define X(name) KIND_##name,

@@ -146,6 +146,10 @@ typedef struct fake_copy_attributes {
     X(module_load_plain, ModuleLoadData, 2000, CONTEXT, 2, (CUmodule *, const void *)) \
     X(module_unload, ModuleUnload, 2000, CONTEXT | UNSAFE, 1, (CUmodule)) \
     X(module_function, ModuleGetFunction, 2000, CONTEXT, 3, (CUfunction *, CUmodule, const char *)) \
+    X(link_create, LinkCreate, 6050, CONTEXT, 4, (unsigned, CUjit_option *, void **, CUlinkState *)) \
+    X(link_add, LinkAddData, 6050, CONTEXT, 8, (CUlinkState, CUjitInputType, void *, size_t, const char *, unsigned, CUjit_option *, void **)) \
+    X(link_complete, LinkComplete, 5050, CONTEXT, 3, (CUlinkState, void **, size_t *)) \
+    X(link_destroy, LinkDestroy, 5050, CONTEXT, 1, (CUlinkState)) \
     X(module_global, ModuleGetGlobal, 3020, CONTEXT, 4, (CUdeviceptr *, size_t *, CUmodule, const char *)) \
     X(function_attribute, FuncGetAttribute, 2020, CONTEXT, 3, (int *, CUfunction_attribute, CUfunction)) \
     X(function_set_attribute, FuncSetAttribute, 9000, CONTEXT, 3, (CUfunction, CUfunction_attribute, int)) \
