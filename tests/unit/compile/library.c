@@ -13,6 +13,14 @@ Test(library, lets_host_headers_and_functions_pass_if_no_kernel_uses_them) {
                          "__host__ __device__ int both() { return 70003; }\n#define VALUE both()\n" KERNEL));
 }
 
+Test(library, lets_a_source_specialise_numeric_limits_for_a_template) {
+    GIVES(70003, MISS,
+          SOURCE(.text =
+                     "#include <limits>\ntemplate <int n> struct bits;\nnamespace std {\n"
+                     "template <int n> struct numeric_limits<bits<n>> { static const int digits = n; };\n}\n"
+                     "#define VALUE std::numeric_limits<bits<70003>>::digits\n" KERNEL));
+}
+
 Test(library, promises_no_header_that_is_empty) {
     GIVES(70001, MISS,
           SOURCE(.text = "#define HAS(x) __has_include(x)\n#include <vector>\n"
