@@ -28,12 +28,12 @@ static bool begins_in(const wide_form *form, const char *bytes, size_t size) {
     return true;
 }
 
-static cuseam_status convert_wide(const wide_form *form, const char *bytes, size_t size, seam_text *text,
+static cuseam_status convert_wide(const wide_form *form, const char *bytes, size_t size, seam_conversion *out,
                                   const char **defect) {
     /* A tool that knows no wide text may have added a terminator or a line's end. */
     while (size % form->width && strchr("\n" CONTROL_Z, bytes[size - 1])) size--;
     bool valid;
-    CUSEAM_TRY(seam_convert_to_utf8(form->encoding, bytes, size, text, &valid));
+    CUSEAM_TRY(seam_convert_to_utf8(out, form->encoding, bytes, size, &valid));
     if (!valid) *defect = "the UTF-16 or UTF-32 text is damaged";
     if (size % form->width)
         *defect = "the UTF-16 or UTF-32 text ends inside a character (text in memory needs text_size)";
@@ -41,39 +41,41 @@ static cuseam_status convert_wide(const wide_form *form, const char *bytes, size
 }
 
 /* Appends the bytes only if all are valid. */
-static cuseam_status try_encoding(seam_encoding encoding, const char *bytes, size_t size, seam_text *text,
-                                  bool *valid) {
-    const size_t size_before = text->size;
-    CUSEAM_TRY(seam_convert_to_utf8(encoding, bytes, size, text, valid));
-    if (!*valid) text->size = size_before;
+static cuseam_status try_encoding(seam_encoding encoding, const char *bytes, size_t size,
+                                  seam_conversion *out, bool *valid) {
+    const size_t size_before = out->text.size;
+    CUSEAM_TRY(seam_convert_to_utf8(out, encoding, bytes, size, valid));
+    if (!*valid) out->text.size = size_before;
     return CUSEAM_OK;
 }
 
 /* Windows-1252 leaves five bytes undefined, which Latin-1 has. */
-static cuseam_status convert_8_bit(const char *bytes, size_t size, seam_text *text) {
-    for (size_t i = 0; i < size; i++) {
+static cuseam_status convert_8_bit(const char *bytes, size_t size, seam_conversion *out) {
+    bool all_valid;
+    CUSEAM_TRY(try_encoding(SEAM_WINDOWS_1252, bytes, size, out, &all_valid));
+    for (size_t i = 0; !all_valid && i < size; i++) {
         bool valid;
-        CUSEAM_TRY(try_encoding(SEAM_WINDOWS_1252, bytes + i, 1, text, &valid));
-        if (!valid) CUSEAM_TRY(try_encoding(SEAM_LATIN1, bytes + i, 1, text, &valid));
+        CUSEAM_TRY(try_encoding(SEAM_WINDOWS_1252, bytes + i, 1, out, &valid));
+        if (!valid) CUSEAM_TRY(try_encoding(SEAM_LATIN1, bytes + i, 1, out, &valid));
     }
     return CUSEAM_OK;
 }
 
 /* Each run of bytes above 127 stands alone, so that a comment has no say in what a literal means. */
-static cuseam_status convert_narrow(const char *at, size_t size, seam_text *text, const char **defect) {
+static cuseam_status convert_narrow(const char *at, size_t size, seam_conversion *out, const char **defect) {
     for (const char *const end = at + size; at < end && !*defect;) {
         const char *run = at;
         while (run < end && !(*run & 0x80)) run++;
-        seam_text_append(text, at, (size_t)(run - at));
+        seam_text_append(&out->text, at, (size_t)(run - at));
         if (end - run >= MARK_SIZE && memcmp(run, BYTE_ORDER_MARK, MARK_SIZE) == 0) {
-            seam_text_append(text, run, MARK_SIZE);
+            seam_text_append(&out->text, run, MARK_SIZE);
             run += MARK_SIZE;
         }
         for (at = run; at < end && (*at & 0x80);) at++;
         bool is_utf8 = true;
-        if (at > run) CUSEAM_TRY(try_encoding(SEAM_UTF8, run, (size_t)(at - run), text, &is_utf8));
+        if (at > run) CUSEAM_TRY(try_encoding(SEAM_UTF8, run, (size_t)(at - run), out, &is_utf8));
         if (is_utf8) continue;
-        CUSEAM_TRY(convert_8_bit(run, (size_t)(at - run), text));
+        CUSEAM_TRY(convert_8_bit(run, (size_t)(at - run), out));
         /* In Shift-JIS, GBK and Big5 this backslash is half a character; as one it would hide the next line.
          */
         if (end - at >= 2 && at[0] == '\\' && (at[1] == '\n' || at[1] == '\r'))
@@ -111,23 +113,24 @@ static bool copy_clean(const char *at, const char *end, seam_text *text) {
     return at == end;
 }
 
-static cuseam_status convert(const char *bytes, size_t size, seam_text *text, const char **defect) {
+static cuseam_status convert(const char *bytes, size_t size, seam_conversion *out, const char **defect) {
     for (const wide_form *form = wide_forms; form < wide_forms + SEAM_LENGTH(wide_forms); form++)
-        if (begins_in(form, bytes, size)) return convert_wide(form, bytes, size, text, defect);
-    return convert_narrow(bytes, size, text, defect);
+        if (begins_in(form, bytes, size)) return convert_wide(form, bytes, size, out, defect);
+    return convert_narrow(bytes, size, out, defect);
 }
 
 cuseam_status decode_source(const char *name, const void *bytes, size_t size, seam_text *text) {
-    seam_text utf8 = {0};
+    seam_conversion utf8 = {0};
     const char *defect = NULL;
     cuseam_status status = size ? convert(bytes, size, &utf8, &defect) : CUSEAM_OK;
     if (status == CUSEAM_ERROR_SYSTEM)
         status = SEAM_FAIL(CUSEAM_ERROR_COMPILE, "%s: %s", name, seam_message());
-    if (status == CUSEAM_OK && utf8.failed) status = SEAM_NO_MEMORY(name);
-    const char *converted = seam_text_get(&utf8);
-    if (status == CUSEAM_OK && !copy_clean(converted, converted + utf8.size, text))
+    if (status == CUSEAM_OK && utf8.text.failed) status = SEAM_NO_MEMORY(name);
+    const char *converted = seam_text_get(&utf8.text);
+    if (status == CUSEAM_OK && !copy_clean(converted, converted + utf8.text.size, text))
         defect = "there is a zero byte, so this is not text, or it mixes encodings";
-    free(utf8.data);
+    free(utf8.text.data);
+    seam_conversion_close(&utf8);
     if (status != CUSEAM_OK) return status;
     if (defect) {
         size_t line = 1;

@@ -51,7 +51,8 @@ cuseam_status macros_add(macro_table *table, const char *definition, size_t leng
     if (*body == '(') {
         made.parameters = body;
         body = memchr(body, ')', (size_t)(line_end - body));
-        if (!body++) return CUSEAM_OK;
+        if (!body) return CUSEAM_OK;
+        body++;
     }
     const char *end = body;
     while (end < line_end && (end[0] != '/' || (end[1] != '/' && end[1] != '*'))) end++;

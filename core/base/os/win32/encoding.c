@@ -35,8 +35,9 @@ static int widen(seam_encoding encoding, const void *bytes, size_t size, wchar_t
     return count;
 }
 
-cuseam_status seam_convert_to_utf8(seam_encoding encoding, const void *bytes, size_t size, seam_text *text,
-                                   bool *valid) {
+cuseam_status seam_convert_to_utf8(seam_conversion *self, seam_encoding encoding, const void *bytes,
+                                   size_t size, bool *valid) {
+    seam_text *text = &self->text;
     wchar_t *wide = calloc(size + 1, sizeof *wide);
     const int count = wide ? widen(encoding, bytes, size, wide, valid) : 0;
     char *narrow = wide ? malloc(3 * (size_t)count + 1) : NULL;
@@ -47,4 +48,8 @@ cuseam_status seam_convert_to_utf8(seam_encoding encoding, const void *bytes, si
     free(narrow);
     free(wide);
     return allocated && !text->failed ? CUSEAM_OK : SEAM_NO_MEMORY("converted text");
+}
+
+void seam_conversion_close(seam_conversion *self) {
+    (void)self;
 }
