@@ -235,6 +235,7 @@ static cuseam_status receive_message(cuseam_device *device, cuseam_channel *chan
 
     CUSEAM_TRY(seam_socket_receive(channel->connection, seam_deadline(timeout_ns), &packet));
     cuseam_status status = seam_wire_decode(&packet, &wire);
+    wire.memory.flags = options->memory_flags;
     if (status == CUSEAM_OK) status = check_room(&wire, options);
     if (status == CUSEAM_OK) status = import_parts(device, &wire, &ours);
     if (status == CUSEAM_OK) packet.handle_count -= wire.handle_count; /* the last ones go to the caller */
@@ -271,7 +272,8 @@ static cuseam_status read_options(const cuseam_receive_options *theirs, cuseam_r
         return SEAM_INVALID("cuseam_receive_options.handle_capacity is %zu%s; give the length of `handles`",
                             ours->handle_capacity, ours->handles ? "" : ", but `handles` is null");
     for (size_t i = 0; i < ours->handle_capacity; i++) ours->handles[i] = CUSEAM_OS_HANDLE_NONE;
-    return seam_check_flags(ours->memory_flags, 0, "cuseam_receive_options.memory_flags");
+    return seam_check_flags(ours->memory_flags, CUSEAM_MEMORY_READ_ONLY,
+                            "cuseam_receive_options.memory_flags");
 }
 
 cuseam_status cuseam_channel_receive_with_options(cuseam_device *device, cuseam_channel *channel,
@@ -283,5 +285,6 @@ cuseam_status cuseam_channel_receive_with_options(cuseam_device *device, cuseam_
     seam_outcome_add(&outcome, clear_message(message));
     CUSEAM_TRY(seam_outcome_end(&outcome));
     SEAM_ENTER(device);
+    if (ours.memory_flags) CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_READ_ONLY_IMPORT));
     return receive_message(device, channel, &ours, timeout_ns, message);
 }

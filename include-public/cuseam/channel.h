@@ -89,7 +89,7 @@ CUSEAM_API cuseam_status cuseam_channel_send_with_handles(cuseam_device *device,
 /** How to receive a message. Null means the defaults. */
 typedef struct cuseam_receive_options {
     uint32_t struct_size;  /**< `sizeof` this struct. */
-    uint32_t memory_flags; /**< `CUSEAM_MEMORY_READ_ONLY` maps the message's memory for reading only. */
+    uint32_t memory_flags; /**< For the message's memory, as cuseam_exported_memory::flags. */
     /** Gets the message's OS handles in the order sent, which you close. Places that are left over, and after
      * a failed receive all places, get #CUSEAM_OS_HANDLE_NONE. */
     cuseam_os_handle *handles;

@@ -1,5 +1,6 @@
 /* Channels and listeners, with both ends in one process. */
 #include "channel_pair.h"
+#include "work.h"
 
 TestSuite(channel, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
@@ -36,6 +37,35 @@ Test(channel, shares_memory_that_outlives_the_senders_allocation_and_the_channel
     OK(cuseam_download(device, &last, cuseam_ptr_add(received.memory, 996), 4, CUSEAM_DEFAULT_STREAM));
     OK(cuseam_stream_sync(device, CUSEAM_DEFAULT_STREAM));
     cr_assert(last == 0xC0FFEE);
+}
+
+Test(channel, receives_memory_for_reading_only_when_asked_and_only_then) {
+    test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
+    const channel_pair pair = connect_to_self();
+    const cuseam_receive_options options = {.struct_size = sizeof options,
+                                            .memory_flags = CUSEAM_MEMORY_READ_ONLY};
+    cuseam_message message = empty, received;
+    OK(cuseam_alloc_exportable(device, 1000, CUSEAM_LOCATION_DEVICE, &message.memory));
+    OK(cuseam_channel_send(device, pair.near_end, &message, 0));
+    memset(&received, 0xFF, sizeof received);
+    received.struct_size = sizeof received;
+    const cuseam_status status =
+        cuseam_channel_receive_with_options(device, pair.far_end, &options, LONG_WAIT, &received);
+    if (test_support(CUSEAM_FEATURE_READ_ONLY_IMPORT) == CUSEAM_SUPPORT_ABSENT) {
+        FAILS(CUSEAM_ERROR_UNSUPPORTED, "read_only_import", status);
+    } else {
+        OK(status);
+        test_pattern_upload(message.memory, 1000, 3);
+        FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "read-only",
+              cuseam_fill(device, received.memory, 0, 1, 1, CUSEAM_DEFAULT_STREAM));
+        cr_assert(test_pattern_is_at(received.memory, 1000, 3));
+        OK(cuseam_channel_send(device, pair.near_end, &message, 0));
+    }
+    memset(&received, 0xFF, sizeof received);
+    received.struct_size = sizeof received;
+    OK(cuseam_channel_receive(device, pair.far_end, LONG_WAIT, &received));
+    test_pattern_upload(received.memory, 1000, 4);
+    cr_assert(test_pattern_is_at(message.memory, 1000, 4));
 }
 
 Test(channel, refuses_memory_that_is_not_exportable_and_sends_nothing) {
