@@ -7,7 +7,8 @@
  * keeps compiling, but their layout may change: do not pass them between separately built binaries.
  *
  * Whichever call made a shared object, destroy it with the call of its kind, once Vulkan's queues are done
- * with it and before you close either device. What you made yourself stays yours.
+ * with it and before you close either device. What you made yourself stays yours. Each destroy has an
+ * `_async` twin that does not wait for the device. Neither knows of Vulkan's queues, nor waits for them.
  */
 #ifndef CUSEAM_VULKAN_H
 #define CUSEAM_VULKAN_H

@@ -17,6 +17,14 @@ typedef struct cuseam_vulkan_buffer {
     OpaqueCUexternalMemory external; /**< Its import. Null if the memory is cuseam's. */
 } cuseam_vulkan_buffer;
 
+/** @cond INTERNAL */
+static inline void cuseam_vulkan_buffer_release_(const cuseam_vulkan *vulkan, cuseam_vulkan_buffer *buffer) {
+    vulkan->vk_.destroy_buffer(vulkan->desc.device, buffer->buffer, vulkan->desc.allocator);
+    vulkan->vk_.free_memory(vulkan->desc.device, buffer->memory, vulkan->desc.allocator);
+    CUSEAM_VULKAN_ZERO_(*buffer);
+}
+/** @endcond */
+
 /** Waits for the device's queued work, releases the device's side and then Vulkan's, and zeroes `buffer`.
  * A null or zeroed one does nothing. */
 static inline cuseam_status cuseam_vulkan_buffer_destroy(const cuseam_vulkan *vulkan,
@@ -24,16 +32,34 @@ static inline cuseam_status cuseam_vulkan_buffer_destroy(const cuseam_vulkan *vu
     if (!buffer || (!buffer->buffer && CUSEAM_IS_NULL(buffer->external))) return CUSEAM_OK;
     CUSEAM_TRY(cuseam_vulkan_check_(vulkan));
     const cuseam_status status = cuseam_external_memory_destroy(vulkan->device, buffer->external);
-    vulkan->vk_.destroy_buffer(vulkan->desc.device, buffer->buffer, vulkan->desc.allocator);
-    vulkan->vk_.free_memory(vulkan->desc.device, buffer->memory, vulkan->desc.allocator);
-    CUSEAM_VULKAN_ZERO_(*buffer);
+    cuseam_vulkan_buffer_release_(vulkan, buffer);
     return status;
+}
+
+/** Destroys Vulkan's side now and the device's once `stream` gets here, without waiting, and zeroes `buffer`.
+ * After a failure `buffer` is as it was.
+ *
+ * Vulkan's queues must be done with the buffer already. Work on `stream` may still use it, since the device's
+ * import keeps the bytes alive. So you may free memory of your own at once, but must not give the buffer's
+ * part of it to another object until `stream` gets here.
+ *
+ * A buffer from cuseam_vulkan_buffer_wrap() or cuseam_vulkan_buffer_import() has only Vulkan's side, and the
+ * memory stays yours: free it, on the stream that uses it, with cuseam_free_async(). */
+static inline cuseam_status cuseam_vulkan_buffer_destroy_async(const cuseam_vulkan *vulkan,
+                                                               cuseam_vulkan_buffer *buffer,
+                                                               OpaqueCUstream stream) {
+    if (!buffer || (!buffer->buffer && CUSEAM_IS_NULL(buffer->external))) return CUSEAM_OK;
+    CUSEAM_TRY(cuseam_vulkan_check_(vulkan));
+    CUSEAM_TRY(cuseam_external_memory_destroy_async(vulkan->device, buffer->external, stream));
+    cuseam_vulkan_buffer_release_(vulkan, buffer);
+    return CUSEAM_OK;
 }
 
 /** @cond INTERNAL */
 static inline cuseam_status cuseam_vulkan_buffer_finish_(const cuseam_vulkan *vulkan,
                                                          cuseam_vulkan_buffer *buffer, cuseam_status status) {
     if (status == CUSEAM_OK) return CUSEAM_OK;
+    cuseam_vulkan_drop_import_(vulkan, status, &buffer->external);
     (void)cuseam_vulkan_buffer_destroy(vulkan, buffer);
     CUSEAM_VULKAN_ZERO_(*buffer);
     return status;
@@ -179,6 +205,9 @@ static inline cuseam_status cuseam_vulkan_buffer_import(const cuseam_vulkan *vul
         return CUSEAM_VULKAN_FAIL_(
             CUSEAM_ERROR_INVALID_ARGUMENT,
             "cuseam_exported_memory.struct_size is too small; set it to the struct's size");
+    if (exported->struct_size > offsetof(cuseam_exported_memory, flags) && exported->flags)
+        return CUSEAM_VULKAN_FAIL_(CUSEAM_ERROR_UNSUPPORTED,
+                                   "Vulkan cannot import memory for reading only; leave `flags` 0");
     CUSEAM_TRY(cuseam_vulkan_match_(&vulkan->uuid, &exported->device_uuid, "memory's device"));
     return cuseam_vulkan_buffer_finish_(vulkan, buffer,
                                         cuseam_vulkan_buffer_take_(vulkan, exported, usage, buffer));

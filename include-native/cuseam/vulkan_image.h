@@ -94,19 +94,45 @@ static inline cuseam_status cuseam_vulkan_image_describe(const VkImageCreateInfo
     return CUSEAM_OK;
 }
 
+/** @cond INTERNAL */
+static inline void cuseam_vulkan_image_release_(const cuseam_vulkan *vulkan, cuseam_vulkan_image *image) {
+    vulkan->vk_.destroy_image(vulkan->desc.device, image->image, vulkan->desc.allocator);
+    vulkan->vk_.free_memory(vulkan->desc.device, image->memory, vulkan->desc.allocator);
+    CUSEAM_VULKAN_ZERO_(*image);
+}
+/** @endcond */
+
 /** As cuseam_vulkan_buffer_destroy(). The surfaces and textures that you made of the image go with it. */
 static inline cuseam_status cuseam_vulkan_image_destroy(const cuseam_vulkan *vulkan,
                                                         cuseam_vulkan_image *image) {
     if (!image || (!image->image && CUSEAM_IS_NULL(image->external))) return CUSEAM_OK;
     CUSEAM_TRY(cuseam_vulkan_check_(vulkan));
     const cuseam_status status = cuseam_external_memory_destroy(vulkan->device, image->external);
-    vulkan->vk_.destroy_image(vulkan->desc.device, image->image, vulkan->desc.allocator);
-    vulkan->vk_.free_memory(vulkan->desc.device, image->memory, vulkan->desc.allocator);
+    cuseam_vulkan_image_release_(vulkan, image);
+    return status;
+}
+
+/** As cuseam_vulkan_buffer_destroy_async(), with the image's surfaces and textures. */
+static inline cuseam_status cuseam_vulkan_image_destroy_async(const cuseam_vulkan *vulkan,
+                                                              cuseam_vulkan_image *image,
+                                                              OpaqueCUstream stream) {
+    if (!image || (!image->image && CUSEAM_IS_NULL(image->external))) return CUSEAM_OK;
+    CUSEAM_TRY(cuseam_vulkan_check_(vulkan));
+    CUSEAM_TRY(cuseam_external_memory_destroy_async(vulkan->device, image->external, stream));
+    cuseam_vulkan_image_release_(vulkan, image);
+    return CUSEAM_OK;
+}
+
+/** @cond INTERNAL */
+static inline cuseam_status cuseam_vulkan_image_finish_(const cuseam_vulkan *vulkan,
+                                                        cuseam_vulkan_image *image, cuseam_status status) {
+    if (status == CUSEAM_OK) return CUSEAM_OK;
+    cuseam_vulkan_drop_import_(vulkan, status, &image->external);
+    (void)cuseam_vulkan_image_destroy(vulkan, image);
     CUSEAM_VULKAN_ZERO_(*image);
     return status;
 }
 
-/** @cond INTERNAL */
 static inline cuseam_status cuseam_vulkan_image_map_(const cuseam_vulkan *vulkan,
                                                      const cuseam_vulkan_allocation *allocation,
                                                      VkDeviceSize offset, const cuseam_image_desc *desc,
@@ -194,9 +220,7 @@ static inline cuseam_status cuseam_vulkan_image_create(const cuseam_vulkan *vulk
     CUSEAM_VULKAN_OUTPUT_(image);
     CUSEAM_VULKAN_ENTER_MEMORY_(vulkan);
     CUSEAM_VULKAN_NOT_NULL_(info);
-    const cuseam_status status = cuseam_vulkan_image_make_(vulkan, *info, image);
-    if (status != CUSEAM_OK) (void)cuseam_vulkan_image_destroy(vulkan, image);
-    return status;
+    return cuseam_vulkan_image_finish_(vulkan, image, cuseam_vulkan_image_make_(vulkan, *info, image));
 }
 
 /** Maps your own image, which you made with `info` and bound at `offset` of `allocation`. */
@@ -207,9 +231,8 @@ static inline cuseam_status cuseam_vulkan_image_share(const cuseam_vulkan *vulka
     CUSEAM_VULKAN_OUTPUT_(image);
     cuseam_image_desc desc;
     CUSEAM_TRY(cuseam_vulkan_image_describe(info, &desc));
-    const cuseam_status status = cuseam_vulkan_image_map_(vulkan, allocation, offset, &desc, image);
-    if (status != CUSEAM_OK) (void)cuseam_vulkan_image_destroy(vulkan, image);
-    return status;
+    return cuseam_vulkan_image_finish_(vulkan, image,
+                                       cuseam_vulkan_image_map_(vulkan, allocation, offset, &desc, image));
 }
 
 CUSEAM_END_C_

@@ -36,7 +36,8 @@ static inline cuseam_status cuseam_vulkan_memory_export(const cuseam_vulkan *vul
 
 /** Imports a whole allocation, from which cuseam_external_memory_map_buffer() and
  * cuseam_external_memory_map_image() then map any number of parts. Release it with
- * cuseam_external_memory_destroy(). On Windows, Vulkan exports an allocation only once. */
+ * cuseam_external_memory_destroy() or its `_async` twin. On Windows, Vulkan exports an allocation only once.
+ */
 static inline cuseam_status cuseam_vulkan_memory_share(const cuseam_vulkan *vulkan,
                                                        const cuseam_vulkan_allocation *allocation,
                                                        OpaqueCUexternalMemory *external) {
@@ -57,6 +58,22 @@ static inline cuseam_status cuseam_vulkan_memory_share(const cuseam_vulkan *vulk
 }
 
 /** @cond INTERNAL */
+/* Releases the import of an object that failed with `status`, and nulls `external` if it could. No work uses
+   it, so a stream that has none spares the failing call the wait for the device. */
+static inline void cuseam_vulkan_drop_import_(const cuseam_vulkan *vulkan, cuseam_status status,
+                                              OpaqueCUexternalMemory *external) {
+    OpaqueCUstream empty;
+    if (CUSEAM_IS_NULL(*external)) return;
+    char cause[512];
+    (void)snprintf(cause, sizeof cause, "%s", cuseam_last_error());
+    if (cuseam_stream_create(vulkan->device, NULL, &empty) == CUSEAM_OK) {
+        if (cuseam_external_memory_destroy_async(vulkan->device, *external, empty) == CUSEAM_OK)
+            CUSEAM_VULKAN_ZERO_(*external);
+        (void)cuseam_stream_destroy(vulkan->device, empty);
+    }
+    (void)cuseam_set_last_error(status, cause);
+}
+
 typedef enum cuseam_vulkan_source_ {
     CUSEAM_VULKAN_NEW_,
     CUSEAM_VULKAN_FROM_GPU_,

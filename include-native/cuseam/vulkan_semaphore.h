@@ -114,6 +114,20 @@ static inline cuseam_status cuseam_vulkan_semaphore_destroy(const cuseam_vulkan 
     return status;
 }
 
+/** As cuseam_vulkan_buffer_destroy_async(). The waits and signals that are on `stream` still happen, since
+ * the device's import keeps the semaphore's state alive. But Vulkan can signal it no more: first give it
+ * every value that a stream waits for, or that stream never goes on. */
+static inline cuseam_status cuseam_vulkan_semaphore_destroy_async(const cuseam_vulkan *vulkan,
+                                                                  cuseam_vulkan_semaphore *semaphore,
+                                                                  OpaqueCUstream stream) {
+    if (!semaphore || (!semaphore->semaphore && CUSEAM_IS_NULL(semaphore->external))) return CUSEAM_OK;
+    CUSEAM_TRY(cuseam_vulkan_check_(vulkan));
+    CUSEAM_TRY(cuseam_semaphore_destroy_async(vulkan->device, semaphore->external, stream));
+    vulkan->vk_.destroy_semaphore(vulkan->desc.device, semaphore->semaphore, vulkan->desc.allocator);
+    CUSEAM_VULKAN_ZERO_(*semaphore);
+    return CUSEAM_OK;
+}
+
 /** @cond INTERNAL */
 typedef cuseam_status cuseam_vulkan_semaphore_call_(cuseam_device *, const cuseam_semaphore_value *, size_t,
                                                     OpaqueCUstream);

@@ -131,8 +131,11 @@ Test(buffer, an_import_leaves_the_callers_handle_open) {
     int descriptor;
     VK_OK(((PFN_vkGetMemoryFdKHR)vkGetDeviceProcAddr(engine.vk.device, "vkGetMemoryFdKHR"))(
         engine.vk.device, &request, &descriptor));
-    cuseam_exported_memory exported = {sizeof exported, CUSEAM_LOCATION_DEVICE, descriptor, 5000, needs.size,
-                                       vulkan.uuid};
+    cuseam_exported_memory exported = {.struct_size = sizeof exported,
+                                       .handle = descriptor,
+                                       .size = 5000,
+                                       .allocation_size = needs.size,
+                                       .device_uuid = vulkan.uuid};
     cuseam_vulkan_buffer mapped, imported;
     OK(cuseam_vulkan_buffer_share(&vulkan, &allocation, 0, 5000, &mapped));
     const unsigned before = test_open_handles();
@@ -149,12 +152,16 @@ Test(buffer, an_import_leaves_the_callers_handle_open) {
 Test(buffer, a_bad_import_is_refused_by_name) {
     OpaqueCUdeviceptr plain;
     cuseam_vulkan_buffer shared;
-    cuseam_exported_memory exported = {sizeof exported, CUSEAM_LOCATION_DEVICE, 999, 8192, 4096, {{0}}};
+    cuseam_exported_memory exported = {
+        .struct_size = sizeof exported, .handle = 999, .size = 8192, .allocation_size = 4096};
     FAILS(CUSEAM_ERROR_WRONG_DEVICE, "UUID",
           cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     exported.device_uuid = vulkan.uuid;
     FAILS(INVALID, "past the end", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     exported.size = 4096;
+    exported.flags = CUSEAM_MEMORY_READ_ONLY;
+    FAILS(UNSUPPORTED, "reading only", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
+    exported.flags = 0;
     FAILS(INVALID, "not open", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     exported.handle = test_plain_handle();
     const unsigned before = test_open_handles();

@@ -37,10 +37,12 @@ static void share_and_release(cuseam_os_handle plain) {
 Test(cycles, a_thousand_leave_descriptors_and_device_memory_where_they_began) {
     const cuseam_os_handle plain = test_plain_handle();
     for (int i = 0; i < 3; i++) share_and_release(plain); /* drivers keep what they first set up */
+    OK(cuseam_device_trim(device));
     const unsigned handles = test_open_handles();
     const int64_t bytes = test_attribute(CUSEAM_ATTRIBUTE_FREE_MEMORY);
     const uint64_t objects = test_fake() ? test_fake()->live(NULL) : 0;
     for (int i = 0; i < 1000; i++) share_and_release(plain);
+    OK(cuseam_device_trim(device));
     cr_log_info("descriptors: %u, then %u; free bytes: %lld, then %lld", handles, test_open_handles(),
                 (long long)bytes, (long long)test_attribute(CUSEAM_ATTRIBUTE_FREE_MEMORY));
     cr_expect_eq(test_open_handles(), handles);
