@@ -6,6 +6,14 @@
 
 enum { EXAMPLE_SKIPPED = 77 };
 
+static bool example_lacks_library;
+
+/* Takes the status of a lookup in a library without which the example is skipped. */
+static inline cuseam_status example_needs(cuseam_status status) {
+    example_lacks_library = status == CUSEAM_ERROR_NOT_FOUND;
+    return status;
+}
+
 /* Runs `body` on the first CUDA device and gives main's result. The body counts its wrong results, and may
    return at any point: destroying the instance releases all that was made through it. */
 static inline int example_run(cuseam_status (*body)(cuseam_instance *, cuseam_device *, int *wrong)) {
@@ -16,7 +24,7 @@ static inline int example_run(cuseam_status (*body)(cuseam_instance *, cuseam_de
     if (status == CUSEAM_OK) status = cuseam_device_open(instance, "cuda", &gpu);
     if (status == CUSEAM_OK) status = body(instance, gpu, &wrong);
 
-    const bool cannot_run = (instance && !gpu) || status == CUSEAM_ERROR_NO_COMPILER;
+    const bool cannot_run = (instance && !gpu) || status == CUSEAM_ERROR_NO_COMPILER || example_lacks_library;
     if (status != CUSEAM_OK)
         (void)fprintf(stderr, "%s: %s\n", cannot_run ? "skipped" : cuseam_status_name(status),
                       cuseam_last_error());

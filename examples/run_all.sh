@@ -37,26 +37,11 @@ run() {
     sed 's/^/    /' "$scratch/log"
 }
 
-# A machine with PyTorch may have cuBLAS and NCCL only in pip's folders.
-pip_folders() {
-    "$python" -c 'import glob, nvidia
-print(":".join(lib for top in nvidia.__path__ for lib in glob.glob(glob.escape(top) + "/*/lib")))' 2>/dev/null
-}
-
 run_program() {
-    local name=$1 program=$2 folders=${LD_LIBRARY_PATH:-} extra missing
-    if [ ! -x "$program" ]; then
-        skip "$name" "not built"
-        return
-    fi
-    if ldd "$program" | grep -Eq 'lib(cublas|nccl).* => not found' && extra=$(pip_folders); then
-        folders=${folders:+$folders:}$extra
-    fi
-    missing=$(LD_LIBRARY_PATH=$folders ldd "$program" | awk '/lib(cublas|nccl).* => not found/ { print $1; exit }')
-    if [ -n "$missing" ]; then
-        skip "$name" "$missing was not found"
+    if [ -x "$2" ]; then
+        run "$1" "$2"
     else
-        LD_LIBRARY_PATH=$folders run "$name" "$program"
+        skip "$1" "not built"
     fi
 }
 

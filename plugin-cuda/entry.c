@@ -1,6 +1,7 @@
 #include "base/os/process.h"
 #include "base/os/thread.h"
 #include "compile/compile.h"
+#include "compile/find/library.h"
 #include "copy/copy.h"
 #include "device/slots.h"
 #include "sharing/sharing.h"
@@ -55,6 +56,7 @@ static void fill_table(cuseam_plugin_table *table) {
     graph_slots(table);
     interop_slots(table);
     launch_slots(table);
+    library_slots(table);
     memory_slots(table);
     module_slots(table);
     open_slots(table);

@@ -56,6 +56,21 @@ cuseam_status cuseam_native_compiler_function(cuseam_device *device, const char 
                                                                       version, function));
 }
 
+cuseam_status cuseam_native_library_function(cuseam_device *device, const char *library, uint32_t major,
+                                             const char *name, cuseam_native_function *function) {
+    enum { LONGEST_NAME = 64 };
+    SEAM_OUTPUT(function);
+    SEAM_ENTER(device);
+    SEAM_NOT_NULL(library);
+    SEAM_NOT_NULL(name);
+    const size_t length = strspn(library, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    if (length == 0 || length > LONGEST_NAME || library[length])
+        return SEAM_INVALID(
+            "\"%.200s\" is not a library's name, such as \"cublas\"; give no folder, \"lib\" or ending",
+            library);
+    return SEAM_CALL(device, library_function, library, major, name, function);
+}
+
 cuseam_status cuseam_native_status(cuseam_device *device, int32_t result, const char *call) {
     if (result == 0) return CUSEAM_OK;
     SEAM_ENTER(device);

@@ -1,2 +1,2 @@
 include(../example.cmake)
-cuseam_add_library_example(cublas cublas_v2.h cublasCreate_v2)
+cuseam_add_library_example(cublas cublas_v2.h)

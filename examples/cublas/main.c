@@ -1,4 +1,5 @@
-/* cuBLAS multiplies two matrices in cuseam's memory, on cuseam's stream. */
+/* cuBLAS multiplies two matrices in cuseam's memory, on cuseam's stream. It is found at run time, not linked.
+ */
 #include "example.h"
 
 #include <cublas_v2.h>
@@ -7,9 +8,26 @@
 enum { N = 256 };
 static float a[N * N], b[N * N], product[N * N]; /* by columns, as cuBLAS has them */
 
+static struct {
+    __typeof__(cublasCreate) *create;
+    __typeof__(cublasSetStream) *set_stream;
+    __typeof__(cublasSgemm) *sgemm;
+    __typeof__(cublasDestroy) *destroy;
+    __typeof__(cublasGetStatusString) *status_string;
+} cublas;
+
+static cuseam_status find_cublas(cuseam_device *gpu) {
+#define FIND(name, member) CUSEAM_LIBRARY_FUNCTION(gpu, "cublas", CUBLAS_VER_MAJOR, name, &cublas.member)
+    CUSEAM_TRY(example_needs(FIND(cublasCreate, create)));
+    CUSEAM_TRY(FIND(cublasSetStream, set_stream));
+    CUSEAM_TRY(FIND(cublasSgemm, sgemm));
+    CUSEAM_TRY(FIND(cublasDestroy, destroy));
+    return FIND(cublasGetStatusString, status_string);
+}
+
 static cuseam_status from_cublas(cublasStatus_t result) {
     if (result == CUBLAS_STATUS_SUCCESS) return CUSEAM_OK;
-    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, cublasGetStatusString(result));
+    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, cublas.status_string(result));
 }
 
 static float *floats(OpaqueCUdeviceptr memory) {
@@ -20,18 +38,19 @@ static float *floats(OpaqueCUdeviceptr memory) {
 static cuseam_status multiply(OpaqueCUdeviceptr left, OpaqueCUdeviceptr right, OpaqueCUdeviceptr result,
                               OpaqueCUstream stream) {
     const float one = 1, zero = 0;
-    cublasHandle_t cublas;
-    CUSEAM_TRY(from_cublas(cublasCreate(&cublas)));
-    cublasStatus_t outcome = cublasSetStream(cublas, CUSEAM_TO_NATIVE(stream));
+    cublasHandle_t handle;
+    CUSEAM_TRY(from_cublas(cublas.create(&handle)));
+    cublasStatus_t outcome = cublas.set_stream(handle, CUSEAM_TO_NATIVE(stream));
     if (outcome == CUBLAS_STATUS_SUCCESS)
-        outcome = cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, N, N, N, &one, floats(left), N, floats(right),
-                              N, &zero, floats(result), N);
-    const cublasStatus_t destroyed = cublasDestroy(cublas);
+        outcome = cublas.sgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, N, N, N, &one, floats(left), N,
+                               floats(right), N, &zero, floats(result), N);
+    const cublasStatus_t destroyed = cublas.destroy(handle);
     return from_cublas(outcome == CUBLAS_STATUS_SUCCESS ? destroyed : outcome);
 }
 
 static cuseam_status run(cuseam_instance *instance, cuseam_device *gpu, int *wrong) {
     (void)instance;
+    CUSEAM_TRY(find_cublas(gpu));
     for (int i = 0; i < N * N; i++) { /* small integers, so that every sum is exact */
         a[i] = (float)(i % 7 - 2);
         b[i] = (float)(i % 11 - 4);

@@ -1,2 +1,2 @@
 include(../example.cmake)
-cuseam_add_library_example(nccl nccl.h ncclCommInitAll)
+cuseam_add_library_example(nccl nccl.h)

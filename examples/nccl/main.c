@@ -1,5 +1,6 @@
 /* NCCL sums one buffer from each GPU of this machine into all of them, on cuseam's memory and streams.
-   For several machines, make the communicators with ncclCommInitRank; the rest stays as it is. */
+   It is found at run time, not linked. For several machines, make the communicators with ncclCommInitRank;
+   the rest stays as it is. */
 #include "example.h"
 
 #include <cuseam/native.h>
@@ -14,9 +15,28 @@ typedef struct rank {
     OpaqueCUdeviceptr input, sum;
 } rank;
 
+static struct {
+    __typeof__(ncclCommInitAll) *init_all;
+    __typeof__(ncclGroupStart) *group_start;
+    __typeof__(ncclAllReduce) *all_reduce;
+    __typeof__(ncclGroupEnd) *group_end;
+    __typeof__(ncclCommDestroy) *destroy;
+    __typeof__(ncclGetErrorString) *error_string;
+} nccl;
+
+static cuseam_status find_nccl(cuseam_device *gpu) {
+#define FIND(name, member) CUSEAM_LIBRARY_FUNCTION(gpu, "nccl", NCCL_MAJOR, name, &nccl.member)
+    CUSEAM_TRY(example_needs(FIND(ncclCommInitAll, init_all)));
+    CUSEAM_TRY(FIND(ncclGroupStart, group_start));
+    CUSEAM_TRY(FIND(ncclAllReduce, all_reduce));
+    CUSEAM_TRY(FIND(ncclGroupEnd, group_end));
+    CUSEAM_TRY(FIND(ncclCommDestroy, destroy));
+    return FIND(ncclGetErrorString, error_string);
+}
+
 static cuseam_status from_nccl(ncclResult_t result) {
     if (result == ncclSuccess) return CUSEAM_OK;
-    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, ncclGetErrorString(result));
+    return cuseam_set_last_error(CUSEAM_ERROR_FOREIGN, nccl.error_string(result));
 }
 
 static void *address(OpaqueCUdeviceptr memory) {
@@ -38,11 +58,11 @@ static cuseam_status prepare(rank *self, int number, int *native_number) {
 static cuseam_status sum_and_check(const rank *ranks, const ncclComm_t *communicators, int count,
                                    int *wrong) {
     ncclResult_t result = ncclSuccess;
-    CUSEAM_TRY(from_nccl(ncclGroupStart()));
+    CUSEAM_TRY(from_nccl(nccl.group_start()));
     for (int r = 0; r < count && result == ncclSuccess; r++)
-        result = ncclAllReduce(address(ranks[r].input), address(ranks[r].sum), COUNT, ncclInt32, ncclSum,
-                               communicators[r], CUSEAM_TO_NATIVE(ranks[r].stream));
-    const ncclResult_t ended = ncclGroupEnd();
+        result = nccl.all_reduce(address(ranks[r].input), address(ranks[r].sum), COUNT, ncclInt32, ncclSum,
+                                 communicators[r], CUSEAM_TO_NATIVE(ranks[r].stream));
+    const ncclResult_t ended = nccl.group_end();
     CUSEAM_TRY(from_nccl(result == ncclSuccess ? ended : result));
 
     for (int r = 0; r < count; r++) {
@@ -57,6 +77,7 @@ static cuseam_status sum_and_check(const rank *ranks, const ncclComm_t *communic
 }
 
 static cuseam_status run(cuseam_instance *instance, cuseam_device *first, int *wrong) {
+    CUSEAM_TRY(find_nccl(first));
     rank ranks[MAX_RANKS] = {{.gpu = first}};
     int native_numbers[MAX_RANKS], count = 1;
     for (; count < MAX_RANKS; count++) {
@@ -70,10 +91,10 @@ static cuseam_status run(cuseam_instance *instance, cuseam_device *first, int *w
 
     /* NCCL makes each GPU's primary context current by itself, so it needs no scope. */
     ncclComm_t communicators[MAX_RANKS];
-    CUSEAM_TRY(from_nccl(ncclCommInitAll(communicators, count, native_numbers)));
+    CUSEAM_TRY(from_nccl(nccl.init_all(communicators, count, native_numbers)));
     cuseam_status status = sum_and_check(ranks, communicators, count, wrong);
     for (int r = 0; r < count; r++) {
-        const ncclResult_t destroyed = ncclCommDestroy(communicators[r]);
+        const ncclResult_t destroyed = nccl.destroy(communicators[r]);
         if (status == CUSEAM_OK) status = from_nccl(destroyed);
     }
     return status;

@@ -60,6 +60,17 @@ static inline cuseam_status cuseam_native_sdk_versions(cuseam_device *device, ui
 #define CUSEAM_NVRTC_FUNCTION(device, name, version, function)                                               \
     cuseam_find_(cuseam_native_compiler_function, device, #name, version, CUSEAM_POINTS_TO_(name, function))
 
+/** Finds a function of cuBLAS, cuFFT, NCCL or their kin, which you then need not link, and gives a
+ * #cuseam_status. Include the library's header yourself: `function` points to a pointer of the type that it
+ * declares for `name`. A name that the header redefines gives what a plain call would reach:
+ *
+ *     cublasStatus_t (*create)(cublasHandle_t *);
+ *     CUSEAM_TRY(CUSEAM_LIBRARY_FUNCTION(gpu, "cublas", CUBLAS_VER_MAJOR, cublasCreate, &create));
+ *
+ * Fails as cuseam_native_check() and cuseam_native_library_function() do, and then stores null. */
+#define CUSEAM_LIBRARY_FUNCTION(device, library, major, name, function)                                      \
+    cuseam_find_in_library_(device, library, major, CUSEAM_SYMBOL_(name), CUSEAM_POINTS_TO_(name, function))
+
 /** Runs `call`, which gives a `CUresult`, and gives a #cuseam_status. A failure's message quotes the call.
  * A result that ruins the context marks the device as lost. */
 #define CUSEAM_NATIVE_STATUS(device, call) cuseam_result_status_(device, call, #call)

@@ -105,6 +105,19 @@ CUSEAM_INLINE_ cuseam_status cuseam_find_(cuseam_finder_ find, cuseam_device *de
     return status;
 }
 
+/* Its argument has passed through another macro, and so has been expanded. */
+#define CUSEAM_SYMBOL_(name) #name
+
+CUSEAM_INLINE_ cuseam_status cuseam_find_in_library_(cuseam_device *device, const char *library,
+                                                     uint32_t major, const char *name, void *function) {
+    if (!function) return cuseam_native_library_function(device, library, major, name, CUSEAM_NULL_);
+    cuseam_native_function found = CUSEAM_NULL_;
+    cuseam_status status = cuseam_check_cuda_(device);
+    if (status == CUSEAM_OK) status = cuseam_native_library_function(device, library, major, name, &found);
+    memcpy(function, &found, sizeof found);
+    return status;
+}
+
 typedef struct cuseam_scope_ {
     cuseam_device *device; /* null unless its context is pushed */
     cuseam_status *status;

@@ -38,6 +38,15 @@ CUSEAM_API cuseam_status cuseam_native_driver_function(cuseam_device *device, co
 CUSEAM_API cuseam_status cuseam_native_compiler_function(cuseam_device *device, const char *name,
                                                          uint32_t version, cuseam_native_function *function);
 
+/** Finds a function of another library of the vendor's, such as "cublasCreate_v2" of "cublas", so that a
+ * program need not link it. `major` is the number in the library's file name, which is its header's major
+ * version; with 0 any that suits the driver will do. A copy that the process has loaded is preferred, and
+ * else one is looked for where the compiler is. It stays loaded. Fails with `CUSEAM_ERROR_NOT_FOUND`, naming
+ * the folders, if there is none or it lacks the function. */
+CUSEAM_API cuseam_status cuseam_native_library_function(cuseam_device *device, const char *library,
+                                                        uint32_t major, const char *name,
+                                                        cuseam_native_function *function);
+
 /** Turns the result of your own driver call into a status and a message that names `call`. A result that
  * ruins the context marks the device as lost. */
 CUSEAM_API cuseam_status cuseam_native_status(cuseam_device *device, int32_t result, const char *call);

@@ -457,6 +457,9 @@ typedef struct cuseam_plugin_table {
     cuseam_status (*link)(cuseam_backend *backend, cuseam_backend_device *device,
                           const cuseam_source *sources, size_t count, const char *arch,
                           uint32_t driver_version, const cuseam_plugin_binary **binary);
+    /** See cuseam_native_library_function(). `library` is 1 to 64 letters, digits, `_` and `-`. */
+    cuseam_status (*library_function)(cuseam_backend_device *device, const char *library, uint32_t major,
+                                      const char *name, cuseam_native_function *function);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

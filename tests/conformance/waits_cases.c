@@ -255,6 +255,13 @@ static cuseam_status push_and_pop(cuseam_device *on) {
     return cuseam_context_pop(on);
 }
 
+/* A miss searches the longest, and needs nothing installed. */
+static cuseam_status look_for_absent_library(cuseam_device *on) {
+    const cuseam_status status =
+        cuseam_native_library_function(on, "absent", 1, "f", OUT(cuseam_native_function));
+    return holds(status == CUSEAM_ERROR_NOT_FOUND || status == CUSEAM_ERROR_UNSUPPORTED);
+}
+
 static cuseam_status trim_after_free(OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
     CUSEAM_TRY(cuseam_free_async(device, memory, stream));
     return cuseam_device_trim(device);
@@ -450,6 +457,7 @@ CASE(cuseam_native_device, cuda_device(), CUSEAM_VENDOR_CUDA, OUT(OpaqueCUdevice
 CASE(cuseam_native_driver_function, cuda_device(), "cuMemGetInfo", 3020, OUT(cuseam_native_function));
 CASE(cuseam_native_compiler_function, (the_binary(), cuda_device()), "nvrtcVersion", 0,
      OUT(cuseam_native_function));
+CASE_THROUGH(cuseam_native_library_function, "", look_for_absent_library, device);
 CASE(cuseam_native_status, cuda_device(), 0, "a call");
 CASE_THROUGH(cuseam_context_push, "", push_and_pop, cuda_device());
 CASE_THROUGH(cuseam_context_pop, "", push_and_pop, cuda_device());

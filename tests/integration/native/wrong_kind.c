@@ -16,6 +16,7 @@ cuseam_status use(cuseam_device *gpu, OpaqueCUevent event, OpaqueCUdeviceptr mem
     cuseam_status status;
     CUSEAM_TRY(CUSEAM_DRIVER_FUNCTION(gpu, cuMemAlloc, 3020, &allocate));
     CUSEAM_TRY(CUSEAM_NVRTC_FUNCTION(gpu, nvrtcVersion, 0, &version));
+    CUSEAM_TRY(CUSEAM_LIBRARY_FUNCTION(gpu, "nvrtc", 12, nvrtcVersion, &version));
     CUSEAM_TRY(cuseam_event_borrow(gpu, CUSEAM_FROM_NATIVE(CUevent, raw_event)));
     CUSEAM_CONTEXT_SCOPE(gpu, status){
         CUSEAM_CONTEXT_SCOPE(gpu, status){if (CUSEAM_TO_NATIVE(event) == raw_event && raw_device == 0) break;
@@ -51,6 +52,8 @@ const cuseam::handle<OpaqueCUdeviceptr> pointer = raw_device;
 raw_device = cuseam::handle<OpaqueCUdeviceptr>(memory);
 #elif WRONG == 14 /* C++: cuseam_status.*CUresult */
 status = CUSEAM_NATIVE_STATUS(gpu, status);
+#elif WRONG == 15 /* C: generic|controlling  C++: wrong kind */
+status = CUSEAM_LIBRARY_FUNCTION(gpu, "nvrtc", 12, nvrtcVersion, &allocate);
 #endif
 return status;
 }

@@ -81,6 +81,20 @@ static cuseam_status growing(void) {
 }
 SWEEP(growing)
 
+/* Each folder takes some allocations, and each allocation a run. */
+static void search_few_folders(void) {
+    const char *const variables[] = {"PATH",      "HOME",      "LD_LIBRARY_PATH", "PYTHONPATH",
+                                     "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
+    for (size_t i = 0; i < SEAM_LENGTH(variables); i++) test_set_environment(variables[i], NULL);
+}
+
+static cuseam_status missing_library(void) {
+    cuseam_native_function function;
+    REFUSED_STEP(CUSEAM_ERROR_NOT_FOUND, cuseam_native_library_function(device, "absent", 1, "f", &function));
+    return CUSEAM_OK;
+}
+SWEEP(missing_library, .needs_gpu = true, .no_driver_calls = true, .prepare = search_few_folders)
+
 /* Enough handles for the registry to grow. It must keep working if growing fails. */
 static cuseam_status many_handles(void) {
     OpaqueCUevent events[40];

@@ -65,6 +65,9 @@ static void misuse_interop(void) {
            OPTIONAL_OUT(OpaqueCUcontext));
     MISUSE(cuseam_native_driver_function, DEVICE, POINTER("cuMemGetInfo"), 3020, OUT(cuseam_native_function));
     MISUSE(cuseam_native_compiler_function, DEVICE, POINTER("nvrtcVersion"), 0, OUT(cuseam_native_function));
+    /* The C library is the only one that every machine has. */
+    MISUSE(cuseam_native_library_function, DEVICE, POINTER("c"), 6, POINTER("puts"),
+           OUT(cuseam_native_function));
     misuse_mark_covered("cuseam_context_push");
     MISUSE(push_and_pop, DEVICE);
     MISUSE_AFTER(cuseam_context_push(live.device), cuseam_context_pop, DEVICE);
