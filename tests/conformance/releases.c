@@ -11,7 +11,8 @@ static void set_up(void) {
     test_open_with_alarm();
     stream = test_new_stream();
     other_stream = test_new_stream();
-    gate = test_gate_create(device, TEST_GATE_TIMELINE);
+    gate = test_gate_create(device, test_support(CUSEAM_FEATURE_TIMELINES) ? TEST_GATE_TIMELINE
+                                                                           : TEST_GATE_HOST_FUNCTION);
     test_bystander_prepare();
     things_prepare();
 }
@@ -184,6 +185,7 @@ Test(releases, complete_by_themselves_on_a_gpu_that_never_rests) {
 
 Test(releases, complete_by_themselves_beside_a_blocked_stream) {
     set_up();
+    test_require(CUSEAM_FEATURE_TIMELINES);
     they_pass_those_on_a_blocked_stream();
     those_that_freeze_wait_until_no_stream_is_blocked();
 }
@@ -265,6 +267,7 @@ Test(releases, of_parents_and_children_may_come_in_any_order_and_on_any_stream) 
    each, and gets fewer. */
 Test(releases, of_thousands_of_timelines_do_not_pile_up) {
     set_up();
+    test_require(CUSEAM_FEATURE_TIMELINES);
     const int count = test_is_on_real_gpu() ? 200 : 2500;
     OK(cuseam_device_trim(device));
     const thing_set none = {.alive_before = things_alive()};
@@ -324,6 +327,7 @@ Test(releases, of_another_instance_make_room_too) {
 Test(releases, behind_a_wait_that_is_never_met_do_not_hang_an_allocation) {
     OpaqueCUdeviceptr memory;
     set_up_small_gpu();
+    test_require(CUSEAM_FEATURE_TIMELINES);
     if (test_device_info().driver_version != 13000) cr_skip_test("it takes 2 seconds, so one driver has it");
     memory = test_alloc(36 * MIB);
     test_gate_block(gate, device, stream);

@@ -119,8 +119,11 @@ Test(shared_context, releases_that_a_capture_put_off_complete_when_it_ends) {
 /* Begins the next capture before it ends the open one. */
 static void overlap_captures(void) {
     static int open;
+    OpaqueCUgraphExec graph;
     OK(cuseam_capture_begin(other, others_streams[1 - open]));
-    end_capture(other, others_streams[open]);
+    OK(cuseam_capture_end(other, others_streams[open], &graph));
+    /* A blocking destroy would be put off too, and would count as a thing that was not reclaimed. */
+    OK(cuseam_graph_destroy_async(other, graph, others_streams[open]));
     open = 1 - open;
 }
 

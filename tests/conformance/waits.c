@@ -139,7 +139,8 @@ static void set_up(void) {
     blocked = test_new_stream();
     unblocked = test_new_stream();
     test_bystander_prepare();
-    gates[TEST_GATE_TIMELINE] = test_gate_create(device, TEST_GATE_TIMELINE);
+    if (test_support(CUSEAM_FEATURE_TIMELINES))
+        gates[TEST_GATE_TIMELINE] = test_gate_create(device, TEST_GATE_TIMELINE);
     gates[TEST_GATE_HOST_FUNCTION] = test_gate_create(device, TEST_GATE_HOST_FUNCTION);
     /* A plugin of 1.0 does not relax the capture mode for all of its calls. */
     has_foreign_stream = test_device_info().vendor == CUSEAM_VENDOR_CUDA && !test_has_first_plugin();
@@ -227,6 +228,7 @@ static void run_trial(waits_case *tested, trial how) {
 
 static void run_cases(awaited waits_for, trial how) {
     size_t count = 0;
+    if (!gates[how.gate]) how.gate = TEST_GATE_HOST_FUNCTION;
     for (waits_case *tested = cases; tested; tested = tested->next) {
         const promise *row = promise_of(tested);
         if (!row || row->waits_for != waits_for) continue;
@@ -265,6 +267,7 @@ Test(waits, last_until_the_stream_moves_and_hold_up_only_their_caller) {
     run_cases(PENDING_RELEASES, (trial){TEST_GATE_HOST_FUNCTION, true, MUST_WAIT, false});
     run_cases(THE_GPU, (trial){TEST_GATE_TIMELINE, false, MUST_WAIT, false});
     run_cases(THE_GPU_UNLESS_BLOCKED, (trial){TEST_GATE_HOST_FUNCTION, false, MUST_WAIT, false});
-    run_cases(THE_GPU_UNLESS_BLOCKED, (trial){TEST_GATE_TIMELINE, false, MUST_RETURN, false});
+    if (gates[TEST_GATE_TIMELINE])
+        run_cases(THE_GPU_UNLESS_BLOCKED, (trial){TEST_GATE_TIMELINE, false, MUST_RETURN, false});
     tear_down();
 }

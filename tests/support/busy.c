@@ -49,7 +49,8 @@ struct test_gate {
     cuseam_timeline *timeline; /* null for host functions */
     uint64_t value, deadline_ns;
     test_thread *keeper; /* while it is shut */
-    atomic_bool is_shut, should_open;
+    atomic_bool should_open;
+    _Atomic uint64_t opened_value;
 };
 
 test_gate *test_gate_create(cuseam_device *owner, test_gate_kind kind) {
@@ -68,27 +69,40 @@ static cuseam_status keep_shut(void *argument) {
     const uint64_t began = seam_now_ns();
     while (!gate->should_open && seam_now_ns() < gate->deadline_ns) seam_back_off(began);
     const bool is_in_time = gate->should_open;
-    gate->is_shut = false;
+    gate->opened_value = gate->value;
     if (gate->timeline) CUSEAM_TRY(cuseam_timeline_signal(gate->owner, gate->timeline, gate->value));
     return is_in_time ? CUSEAM_OK : CUSEAM_ERROR_TIMEOUT;
 }
 
+/* What a host function waits for. */
+typedef struct ticket {
+    const test_gate *gate;
+    uint64_t value;
+} ticket;
+
 static void wait_at_gate(cuseam_status status, void *argument) {
-    const test_gate *gate = argument;
+    ticket *own = argument;
     (void)status;
-    for (const uint64_t began = seam_now_ns(); gate->is_shut;) seam_back_off(began);
+    for (const uint64_t began = seam_now_ns(); own->gate->opened_value < own->value;) seam_back_off(began);
+    free(own);
+}
+
+static cuseam_status queue_host_function(const test_gate *gate, cuseam_device *on, OpaqueCUstream stream) {
+    ticket *own = malloc(sizeof *own);
+    if (!own) abort();
+    *own = (ticket){gate, gate->value};
+    return cuseam_stream_call(on, wait_at_gate, own, stream);
 }
 
 void test_gate_block(test_gate *gate, cuseam_device *on, OpaqueCUstream stream) {
     if (!gate->keeper) {
         gate->value++;
         gate->deadline_ns = seam_deadline(test_patience());
-        gate->is_shut = true;
         gate->should_open = false;
         gate->keeper = test_thread_start(keep_shut, gate);
     }
     OK(gate->timeline ? cuseam_timeline_wait_async(on, gate->timeline, gate->value, stream)
-                      : cuseam_stream_call(on, wait_at_gate, gate, stream));
+                      : queue_host_function(gate, on, stream));
 }
 
 bool test_gate_open(test_gate *gate) {

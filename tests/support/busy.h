@@ -35,7 +35,7 @@ typedef struct test_gate test_gate;
 test_gate *test_gate_create(cuseam_device *owner, test_gate_kind kind);
 /* Only a gate of host functions takes a stream of another device than its owner. */
 void test_gate_block(test_gate *gate, cuseam_device *on, OpaqueCUstream stream);
-/* Returns false if the gate had opened by itself. Let its streams finish before it blocks them again. */
+/* Returns false if the gate had opened by itself. */
 bool test_gate_open(test_gate *gate);
 #define OPEN_GATE(gate) cr_expect(test_gate_open(gate), "%s: a call waited for a blocked stream", __func__)
 

@@ -215,7 +215,8 @@ void things_release_async(const thing_set *released, OpaqueCUstream stream) {
 
 bool thing_freezes(thing_kind kind) {
     if (test_is_on_host()) return false;
-    const bool has_pools = test_support(CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) == CUSEAM_SUPPORT_NATIVE;
+    const bool has_pools = test_device_info().vendor == CUSEAM_VENDOR_CUDA &&
+                           test_support(CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) == CUSEAM_SUPPORT_NATIVE;
     switch (kind) {
     case THING_DEVICE_MEMORY: return !has_pools || test_has_first_plugin();
     case THING_STREAM_ORDERED_MEMORY: return !has_pools;
