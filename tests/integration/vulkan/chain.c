@@ -54,10 +54,10 @@ static VkResult VKAPI_CALL image_support(VkPhysicalDevice gpu, const VkPhysicalD
     if (formats) seen.formats_asked = *formats;
     if (stencil) seen.stencil_asked = *stencil;
     for (const VkBaseInStructure *link = info->pNext; link; link = link->pNext) seen.image_question_length++;
-    VkPhysicalDeviceExternalImageFormatInfo external =
-        *(const VkPhysicalDeviceExternalImageFormatInfo *)info->pNext;
+    const VkPhysicalDeviceExternalImageFormatInfo external = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO, NULL, CUSEAM_VULKAN_MEMORY_HANDLE_TYPE};
     VkPhysicalDeviceImageFormatInfo2 plain = *info;
-    external.pNext = NULL, plain.pNext = &external, plain.flags = 0;
+    plain.pNext = &external, plain.flags = 0;
     return vkGetPhysicalDeviceImageFormatProperties2(gpu, &plain, properties);
 }
 
