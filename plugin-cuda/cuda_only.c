@@ -10,6 +10,15 @@ void sharing_slots(cuseam_plugin_table *table) {
     (void)table;
 }
 
+void opengl_unregister_kept(gpu *device) {
+    (void)device;
+}
+
+void opengl_close(gpu *device, bool may_call_driver) {
+    (void)device;
+    (void)may_call_driver;
+}
+
 cuseam_status launch_extended(const driver *cu, CUfunction kernel, const cuseam_launch_config *config,
                               CUstream stream, void **arguments) {
     (void)cu;

@@ -2,6 +2,7 @@
 #include "copy/copy.h"
 #include "device/slots.h"
 #include "memory/memory.h"
+#include "sharing/sharing.h"
 
 /* The driver makes room for about 43 streams at a time, and holds up every thread meanwhile until the GPU is
    idle. The room stays. Without it streams are only slower to make, so one that cannot be made is no failure.
@@ -32,6 +33,7 @@ static cuseam_status open_in_context(gpu *device) {
 
 static cuseam_status close_layers(gpu *device, close_mode mode) {
     seam_outcome outcome = {0};
+    opengl_close(device, mode == CLOSE_NORMALLY);
     seam_outcome_add(&outcome, copies_close(device, mode));
     seam_outcome_add(&outcome, memory_close(device, mode == CLOSE_NORMALLY));
     return seam_outcome_end(&outcome);
@@ -121,6 +123,7 @@ static cuseam_status context_device(cuseam_backend *backend, OpaqueCUcontext con
 }
 
 static cuseam_status trim_layers(gpu *device, bool may_stall) {
+    if (may_stall) opengl_unregister_kept(device);
     CUSEAM_TRY(pool_trim(device));
     return may_stall ? copies_trim(device) : CUSEAM_OK;
 }

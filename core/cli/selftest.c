@@ -280,6 +280,29 @@ static cuseam_status check_arguments(trial *t) {
     return status == CUSEAM_ERROR_INVALID_ARGUMENT ? CUSEAM_OK : status;
 }
 
+static cuseam_status pass_through_image(trial *t, cuseam_format format, uint32_t channel_count) {
+    const cuseam_image_desc desc = {.struct_size = sizeof desc,
+                                    .format = format,
+                                    .channel_count = channel_count,
+                                    .width = BLOCK,
+                                    .height = WORDS / BLOCK};
+    OpaqueCUmipmappedArray image;
+    OpaqueCUarray array;
+    CUSEAM_TRY(cuseam_image_create(t->device, &desc, &image));
+    CUSEAM_TRY(cuseam_image_level(t->device, image, 0, &array));
+    CUSEAM_TRY(cuseam_copy_to_array(t->device, array, t->memory, NULL, t->stream));
+    CUSEAM_TRY(cuseam_fill(t->device, t->memory, 0, 1, BYTES, t->stream));
+    return cuseam_copy_from_array(t->device, t->memory, array, NULL, t->stream);
+}
+
+static cuseam_status check_image(trial *t) {
+    return pass_through_image(t, CUSEAM_FORMAT_UINT16, 2);
+}
+
+static cuseam_status check_packed_image(trial *t) {
+    return pass_through_image(t, CUSEAM_FORMAT_UNORM_10_10_10_2, 4);
+}
+
 #define EVERY_DEVICE UINT32_MAX
 
 typedef struct check {
@@ -311,6 +334,9 @@ static const check checks[] = {
     {CUSEAM_FEATURE_ARGUMENT_CHECKS, check_arguments, NULL},
     {CUSEAM_FEATURE_COOPERATIVE_LAUNCH, check_cooperative, NULL},
     {CUSEAM_FEATURE_CLUSTER_LAUNCH, check_cluster, NULL},
+    {CUSEAM_FEATURE_IMAGES, check_image, NULL},
+    {CUSEAM_FEATURE_PACKED_10_BIT, check_packed_image, NULL},
+    {CUSEAM_FEATURE_OPENGL, NULL, NULL},
     {CUSEAM_FEATURE_EXTERNAL_MEMORY, NULL, NULL},
     {CUSEAM_FEATURE_EXTERNAL_IMAGES, NULL, NULL},
     {CUSEAM_FEATURE_EXTERNAL_SEMAPHORES, NULL, NULL},
@@ -344,7 +370,7 @@ static verdict judge(invocation *run, const cuseam_device_info *device, const ch
     if (support == CUSEAM_SUPPORT_ABSENT) {
         note = "absent on this device";
     } else if (!test->run) {
-        note = "needs Vulkan or Direct3D 12 on the other side";
+        note = "needs a graphics API on the other side";
     } else {
         const cuseam_status status = run_trial(run->instance, device, test, &t);
         if (status != CUSEAM_OK) note = cuseam_last_error();

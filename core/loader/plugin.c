@@ -46,6 +46,10 @@ static void drop_unpaired_slots(cuseam_plugin_table *table) {
     NEEDS(external_memory_map_image, image_destroy);
     NEEDS(surface_create, surface_destroy);
     NEEDS(texture_create, texture_destroy);
+    NEEDS(image_create, image_destroy);
+    NEEDS(texture_create_from_array, texture_destroy);
+    NEEDS(texture_create_from_memory, texture_destroy);
+    NEEDS(opengl_register, opengl_unregister);
     NEEDS(semaphore_import, semaphore_destroy);
     NEEDS(template_create, capture_end);
     NEEDS(template_create, capture_id);

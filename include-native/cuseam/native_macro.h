@@ -26,6 +26,7 @@
     X(CUgraphExec)                                                                                           \
     X(CUexternalMemory)                                                                                      \
     X(CUexternalSemaphore)                                                                                   \
+    X(CUgraphicsResource)                                                                                    \
     X(CUmipmappedArray)                                                                                      \
     X(CUarray)                                                                                               \
     X(CUsurfObject)                                                                                          \

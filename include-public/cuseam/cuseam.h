@@ -19,6 +19,7 @@
 #include <cuseam/launch.h>
 #include <cuseam/memory.h>
 #include <cuseam/module.h>
+#include <cuseam/opengl.h>
 #include <cuseam/os_handle.h>
 #include <cuseam/status.h>
 #include <cuseam/stream.h>

@@ -54,7 +54,10 @@ typedef uint32_t cuseam_feature;
     X(CUSEAM_FEATURE_TIMELINES, 16, "timelines")                                                             \
     X(CUSEAM_FEATURE_READ_ONLY_REGISTRATION, 17, "read_only_registration")                                   \
     X(CUSEAM_FEATURE_READ_ONLY_IMPORT, 18, "read_only_import")                                               \
-    X(CUSEAM_FEATURE_GROWABLE_MEMORY, 19, "growable_memory")
+    X(CUSEAM_FEATURE_GROWABLE_MEMORY, 19, "growable_memory")                                                 \
+    X(CUSEAM_FEATURE_IMAGES, 20, "images")                                                                   \
+    X(CUSEAM_FEATURE_PACKED_10_BIT, 21, "packed_10_bit")                                                     \
+    X(CUSEAM_FEATURE_OPENGL, 22, "opengl")
 
 /** @cond INTERNAL */
 #define CUSEAM_FEATURE_VALUE_(name, value, key) name = (value),
@@ -135,7 +138,9 @@ enum {
     CUSEAM_ATTRIBUTE_L2_CACHE_SIZE = 12,      /**< Bytes. */
     CUSEAM_ATTRIBUTE_INTEGRATED = 13,         /**< 1 if the device's memory is the host's. */
     CUSEAM_ATTRIBUTE_CONCURRENT_MANAGED = 14, /**< 1 if the host may use managed memory under a kernel. */
-    CUSEAM_ATTRIBUTE_NATIVE_BASE = 0x10000    /**< Add the vendor's own number: a `CUdevice_attribute`. */
+    CUSEAM_ATTRIBUTE_TEXTURE_ALIGNMENT = 15,  /**< A texture's memory begins at a multiple of this. */
+    CUSEAM_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT = 16, /**< Its pitch is a multiple of this. */
+    CUSEAM_ATTRIBUTE_NATIVE_BASE = 0x10000 /**< Add the vendor's own number: a `CUdevice_attribute`. */
 };
 
 /** Reads one attribute. Fails with `CUSEAM_ERROR_UNSUPPORTED` if the device or driver does not know it. */

@@ -93,6 +93,11 @@ typedef struct OpaqueCUtexObject {
     CUSEAM_ALIGNAS_(8) unsigned char bytes[8]; /**< The native bits. */
 } OpaqueCUtexObject;
 
+/** A buffer or texture of OpenGL's that is registered with a device. */
+typedef struct OpaqueCUgraphicsResource {
+    CUSEAM_ALIGNAS_(8) unsigned char bytes[8]; /**< The native bits. */
+} OpaqueCUgraphicsResource;
+
 /** Whether a handle of any kind is null. */
 #define CUSEAM_IS_NULL(handle) (memcmp((handle).bytes, "\0\0\0\0\0\0\0", sizeof((handle).bytes)) == 0)
 

@@ -1,5 +1,5 @@
 /** @file
- * Images in external memory: arrays, surfaces, textures and pitched copies.
+ * Images, cuseam's own or in external memory: their arrays, surfaces, textures and copies.
  */
 #ifndef CUSEAM_IMAGE_H
 #define CUSEAM_IMAGE_H
@@ -11,7 +11,8 @@ CUSEAM_BEGIN_C_
 
 /** The type of one channel of a pixel. */
 typedef uint32_t cuseam_format;
-/** Values of #cuseam_format. There is no default. */
+/** Values of #cuseam_format. There is no default. The 16-bit and 32-bit integers need
+ * `CUSEAM_FEATURE_IMAGES`, and the packed format `CUSEAM_FEATURE_PACKED_10_BIT`. */
 enum {
     CUSEAM_FORMAT_UINT8 = 1,  /**< Unsigned 8 bits: Vulkan's UNORM, SRGB and UINT. */
     CUSEAM_FORMAT_SINT8 = 2,  /**< Signed 8 bits: SNORM and SINT. */
@@ -30,7 +31,7 @@ enum {
     CUSEAM_IMAGE_COLOR_ATTACHMENT = 1 /**< The graphics API made it as a render target. */
 };
 
-/** An image, exactly as the graphics API made it, with optimal tiling. */
+/** An image. One in external memory is described exactly as the graphics API made it, with optimal tiling. */
 typedef struct cuseam_image_desc {
     uint32_t struct_size;   /**< `sizeof` this struct. */
     cuseam_format format;   /**< The type of each channel. */
@@ -44,6 +45,11 @@ typedef struct cuseam_image_desc {
     uint32_t reserved;      /**< Zero. */
 } cuseam_image_desc;
 
+/** Creates an image in device memory, whose contents are undefined. `CUSEAM_IMAGE_COLOR_ATTACHMENT` has no
+ * effect on it. Needs `CUSEAM_FEATURE_IMAGES`. */
+CUSEAM_API cuseam_status cuseam_image_create(cuseam_device *device, const cuseam_image_desc *desc,
+                                             OpaqueCUmipmappedArray *image);
+
 /** What an image's offset must be a multiple of, as it is for NVIDIA's Vulkan driver. */
 #define CUSEAM_IMAGE_OFFSET_ALIGNMENT 1024
 
@@ -53,7 +59,7 @@ CUSEAM_API cuseam_status cuseam_external_memory_map_image(cuseam_device *device,
                                                           const cuseam_image_desc *desc,
                                                           OpaqueCUmipmappedArray *image);
 
-/** Waits for the device's queued work and unmaps the image, with its arrays, surfaces and textures. */
+/** Waits for the device's queued work and destroys the image, with its arrays, surfaces and textures. */
 CUSEAM_API cuseam_status cuseam_image_destroy(cuseam_device *device, OpaqueCUmipmappedArray image);
 
 /** Destroys the image and all that was made of it once `stream` gets here, without waiting. */
@@ -63,6 +69,23 @@ CUSEAM_API cuseam_status cuseam_image_destroy_async(cuseam_device *device, Opaqu
 /** Gives one mip level, which lives as long as the image. */
 CUSEAM_API cuseam_status cuseam_image_level(cuseam_device *device, OpaqueCUmipmappedArray image,
                                             uint32_t level, OpaqueCUarray *array);
+
+/** Lets the device use another library's array, which must be of the same context and outlive the loan. Its
+ * shape is asked of the driver; a format that is no #cuseam_format gives `CUSEAM_ERROR_UNSUPPORTED`. Loans
+ * are counted. Needs `CUSEAM_FEATURE_IMAGES`. */
+CUSEAM_API cuseam_status cuseam_array_borrow(cuseam_device *device, OpaqueCUarray array);
+
+/** Ends one loan. The last destroys the surfaces and textures that were made of the array, and if there are
+ * any, first waits for the device's queued work. */
+CUSEAM_API cuseam_status cuseam_array_end_loan(cuseam_device *device, OpaqueCUarray array);
+
+/** The same, but destroys those once `stream` gets here, without waiting. */
+CUSEAM_API cuseam_status cuseam_array_end_loan_async(cuseam_device *device, OpaqueCUarray array,
+                                                     OpaqueCUstream stream);
+
+/** Gives an array's format and sides, as those of an image with one level. */
+CUSEAM_API cuseam_status cuseam_array_get_desc(cuseam_device *device, OpaqueCUarray array,
+                                               cuseam_image_desc *desc);
 
 /** Creates a surface, through which kernels read and write one level. */
 CUSEAM_API cuseam_status cuseam_surface_create(cuseam_device *device, OpaqueCUarray array,
@@ -85,11 +108,12 @@ enum {
     CUSEAM_ADDRESS_MIRROR = 3  /**< The image mirrored; needs normalised coordinates. */
 };
 
-/** Bits of cuseam_texture_options::flags. */
+/** Bits of cuseam_texture_options::flags. 32-bit integers are always read as they are, and so cannot be
+ * filtered; the packed format is always read as floats. */
 enum {
     CUSEAM_TEXTURE_LINEAR = 1,          /**< Filter within and between levels. */
     CUSEAM_TEXTURE_NORMALIZED = 2,      /**< Coordinates run from 0 to 1; needed for several levels. */
-    CUSEAM_TEXTURE_READ_AS_INTEGER = 4, /**< 8-bit channels are read as they are, not as floats. */
+    CUSEAM_TEXTURE_READ_AS_INTEGER = 4, /**< 8-bit and 16-bit integers are not scaled to floats. */
     CUSEAM_TEXTURE_SRGB = 8             /**< Unsigned 8-bit channels are converted to linear light. */
 };
 
@@ -105,6 +129,32 @@ typedef struct cuseam_texture_options {
 CUSEAM_API cuseam_status cuseam_texture_create(cuseam_device *device, OpaqueCUmipmappedArray image,
                                                const cuseam_texture_options *options,
                                                OpaqueCUtexObject *texture);
+
+/** The same for one array, with which the texture goes. Needs `CUSEAM_FEATURE_IMAGES`. */
+CUSEAM_API cuseam_status cuseam_texture_create_from_array(cuseam_device *device, OpaqueCUarray array,
+                                                          const cuseam_texture_options *options,
+                                                          OpaqueCUtexObject *texture);
+
+/** Pixels in plain memory. */
+typedef struct cuseam_texture_memory {
+    uint32_t struct_size;     /**< `sizeof` this struct. */
+    cuseam_format format;     /**< The type of each channel. */
+    OpaqueCUdeviceptr pixels; /**< The first, at a multiple of `CUSEAM_ATTRIBUTE_TEXTURE_ALIGNMENT`. */
+    uint32_t channel_count;   /**< 1, 2 or 4. */
+    uint32_t width;           /**< Pixels. */
+    uint32_t height;          /**< Rows, for `tex2D`. Default: linear memory, for `tex1Dfetch`. */
+    uint32_t reserved;        /**< Zero. */
+    /** Bytes from row to row, a multiple of `CUSEAM_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT`. Default: a row's. */
+    uint64_t row_pitch;
+} cuseam_texture_memory;
+
+/** Creates a texture over plain memory. Linear memory is fetched by index, so it takes no filter, normalised
+ * coordinates or address mode. The texture does not keep the memory alive, and may be destroyed before or
+ * after it; one over an OpenGL buffer goes with the unmap. Needs `CUSEAM_FEATURE_IMAGES`. */
+CUSEAM_API cuseam_status cuseam_texture_create_from_memory(cuseam_device *device,
+                                                           const cuseam_texture_memory *memory,
+                                                           const cuseam_texture_options *options,
+                                                           OpaqueCUtexObject *texture);
 
 /** Waits for the device's queued work and destroys the texture. */
 CUSEAM_API cuseam_status cuseam_texture_destroy(cuseam_device *device, OpaqueCUtexObject texture);

@@ -32,7 +32,8 @@ enum {
     CUSEAM_MEMORY_IMPORTED = 7,       /**< cuseam_memory_import(), or received on a channel */
     CUSEAM_MEMORY_EXTERNAL = 8,       /**< cuseam_external_memory_map_buffer() */
     CUSEAM_MEMORY_GLOBAL = 9,         /**< cuseam_module_global(); released with its module */
-    CUSEAM_MEMORY_GROWABLE = 10       /**< Since 1.1. cuseam_alloc_growable() */
+    CUSEAM_MEMORY_GROWABLE = 10,      /**< Since 1.1. cuseam_alloc_growable() */
+    CUSEAM_MEMORY_OPENGL = 11         /**< cuseam_opengl_buffer(); released by the unmap */
 };
 
 /** Flags of cuseam_memory_info and cuseam_exported_memory. */

@@ -460,6 +460,42 @@ typedef struct cuseam_plugin_table {
     /** See cuseam_native_library_function(). `library` is 1 to 64 letters, digits, `_` and `-`. */
     cuseam_status (*library_function)(cuseam_backend_device *device, const char *library, uint32_t major,
                                       const char *name, cuseam_native_function *function);
+    /** See cuseam_image_create(). The 16-bit, 32-bit and packed formats come only with their features. */
+    cuseam_status (*image_create)(cuseam_backend_device *device, const cuseam_image_desc *desc,
+                                  OpaqueCUmipmappedArray *image);
+    /** Asks the driver for an array's format, channels and sides. */
+    cuseam_status (*array_describe)(cuseam_backend_device *device, OpaqueCUarray array,
+                                    cuseam_image_desc *desc);
+    /** See cuseam_texture_create_from_array(). */
+    cuseam_status (*texture_create_from_array)(cuseam_backend_device *device, OpaqueCUarray array,
+                                               const cuseam_texture_options *options,
+                                               OpaqueCUtexObject *texture);
+    /** See cuseam_texture_create_from_memory(). Linear memory has its size as `row_pitch`. */
+    cuseam_status (*texture_create_from_memory)(cuseam_backend_device *device,
+                                                const cuseam_texture_memory *memory,
+                                                const cuseam_texture_options *options,
+                                                OpaqueCUtexObject *texture);
+    /** Gives the index of the device that this thread's OpenGL context uses. */
+    cuseam_status (*opengl_device)(cuseam_backend *backend, uint32_t *index);
+    /** Registers an image or, with a `target` of 0, a buffer. */
+    cuseam_status (*opengl_register)(cuseam_backend_device *device, uint32_t name, uint32_t target,
+                                     uint32_t flags, OpaqueCUgraphicsResource *resource);
+    /** Unmaps the resource if need be, and unregisters it. `CUSEAM_ERROR_INVALID_STATE` says that this thread
+     * lacks the OpenGL context for it, and that the plugin keeps the resource for `opengl_finish`. */
+    cuseam_status (*opengl_unregister)(cuseam_backend_device *device, OpaqueCUgraphicsResource resource,
+                                       bool is_mapped);
+    /** Tries those again, as `device_trim` and `device_close` do. Gives that same status while one is left.
+     */
+    cuseam_status (*opengl_finish)(cuseam_backend_device *device);
+    /** See cuseam_opengl_map() or, without `map`, cuseam_opengl_unmap(). `count` is not 0. */
+    cuseam_status (*opengl_map)(cuseam_backend_device *device, const OpaqueCUgraphicsResource *resources,
+                                size_t count, bool map, OpaqueCUstream stream);
+    /** See cuseam_opengl_buffer(). */
+    cuseam_status (*opengl_buffer)(cuseam_backend_device *device, OpaqueCUgraphicsResource resource,
+                                   OpaqueCUdeviceptr *memory, uint64_t *size);
+    /** See cuseam_opengl_array(). */
+    cuseam_status (*opengl_array)(cuseam_backend_device *device, OpaqueCUgraphicsResource resource,
+                                  uint32_t layer, uint32_t level, OpaqueCUarray *array);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

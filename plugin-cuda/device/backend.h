@@ -27,10 +27,11 @@ typedef struct cuseam_backend_device {
     int ordinal;
     const cuseam_instance_options *options;
     cuseam_device_info info;
-    _Atomic uint64_t peers_tried; /* a bit for each ordinal */
-    struct memory_state *memory;  /* see memory/memory.h */
-    struct gather *gather;        /* see copy/copy.h */
-    struct staging *staging;      /* likewise */
+    _Atomic uint64_t peers_tried;                   /* a bit for each ordinal */
+    struct memory_state *memory;                    /* see memory/memory.h */
+    struct gather *gather;                          /* see copy/copy.h */
+    struct staging *staging;                        /* likewise */
+    _Atomic(struct kept_resource *) kept_resources; /* see sharing/opengl.c */
 } gpu;
 
 /* 0 if the driver does not know the attribute. */

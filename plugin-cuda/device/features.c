@@ -59,9 +59,16 @@ static void decide_memory(const driver *cu, CUdevice device, cuseam_device_info 
 static void decide_external(const driver *cu, cuseam_device_info *info) {
     const bool imports = cu->external_import && cu->external_destroy && cu->external_map_buffer;
     decide(info, CUSEAM_FEATURE_EXTERNAL_MEMORY, imports, false);
-    decide(info, CUSEAM_FEATURE_EXTERNAL_IMAGES,
-           imports && cu->external_map_image && cu->image_destroy && cu->image_level && cu->surface_create &&
-               cu->surface_destroy && cu->texture_create && cu->texture_destroy && cu->copy_3d,
+    const bool uses_images = cu->image_destroy && cu->image_level && cu->surface_create &&
+                             cu->surface_destroy && cu->texture_create && cu->texture_destroy && cu->copy_3d;
+    const bool makes_images = uses_images && cu->image_create && cu->array_describe;
+    decide(info, CUSEAM_FEATURE_EXTERNAL_IMAGES, imports && cu->external_map_image && uses_images, false);
+    decide(info, CUSEAM_FEATURE_IMAGES, makes_images, false);
+    decide(info, CUSEAM_FEATURE_PACKED_10_BIT, makes_images && cu->library.version >= 12080, false);
+    decide(info, CUSEAM_FEATURE_OPENGL,
+           makes_images && cu->gl_devices && cu->gl_register_buffer && cu->gl_register_image &&
+               cu->graphics_unregister && cu->graphics_map && cu->graphics_unmap && cu->graphics_buffer &&
+               cu->graphics_array,
            false);
     decide(info, CUSEAM_FEATURE_EXTERNAL_SEMAPHORES,
            cu->semaphore_import && cu->semaphore_destroy && cu->semaphore_wait && cu->semaphore_signal,

@@ -90,5 +90,6 @@ void sharing_slots(cuseam_plugin_table *table) {
     table->external_memory_destroy = external_memory_destroy;
     table->external_memory_map_buffer = external_memory_map_buffer;
     image_slots(table);
+    opengl_slots(table);
     semaphore_slots(table);
 }

@@ -179,7 +179,7 @@ Test(external, a_bad_image_is_refused_by_name) {
     shape = square_image(CUSEAM_FORMAT_UINT8, 4), (void)(change);                                            \
     FAILS(status, text, cuseam_external_memory_map_image(device, memory, offset, &shape, &image))
     REFUSES(CUSEAM_ERROR_UNSUPPORTED, "format", 0, shape.format = 0);
-    REFUSES(CUSEAM_ERROR_UNSUPPORTED, "format", 0, shape.format = 5);
+    REFUSES(CUSEAM_ERROR_UNSUPPORTED, "format", 0, shape.format = 10);
     REFUSES(CUSEAM_ERROR_UNSUPPORTED, "3 channels", 0, shape.channel_count = 3);
     REFUSES(BAD_ARGUMENT, "pixels", 0, shape.height = 0);
     REFUSES(BAD_ARGUMENT, "pixels", 0, shape.width = shape.height = shape.depth = UINT32_MAX);

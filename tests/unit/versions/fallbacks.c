@@ -50,7 +50,8 @@ static void check_version(const char *driver, const char *cap, uint32_t version)
     check_features((version < 12020 ? FEATURE(MANAGED_HINTS) : 0) |
                        (version < 12040 ? FEATURE(ARGUMENT_CHECKS) : 0) |
                        (version < 12080 ? FEATURE(COPY_BATCH) : 0),
-                   version < 12020 ? FEATURE(EXPORTABLE_HOST_MEMORY) : 0);
+                   (version < 12020 ? FEATURE(EXPORTABLE_HOST_MEMORY) : 0) |
+                       (version < 12080 ? FEATURE(PACKED_10_BIT) : 0));
     use_each_feature();
     check_hints_reach_the_driver();
 

@@ -32,9 +32,13 @@ static const struct effect {
     {0, FEATURE(COOPERATIVE_LAUNCH) | FEATURE(CLUSTER_LAUNCH), " launch_extended "},
     {0, FEATURE(EXTERNAL_MEMORY) | FEATURE(EXTERNAL_IMAGES),
      " external_import external_destroy external_map_buffer "},
-    {0, FEATURE(EXTERNAL_IMAGES),
-     " external_map_image image_destroy image_level surface_create surface_destroy texture_create "
-     "texture_destroy copy_3d "},
+    {0, FEATURE(EXTERNAL_IMAGES), " external_map_image "},
+    {0, FEATURE(EXTERNAL_IMAGES) | FEATURE(IMAGES) | FEATURE(PACKED_10_BIT) | FEATURE(OPENGL),
+     " image_destroy image_level surface_create surface_destroy texture_create texture_destroy copy_3d "},
+    {0, FEATURE(IMAGES) | FEATURE(PACKED_10_BIT) | FEATURE(OPENGL), " image_create array_describe "},
+    {0, FEATURE(OPENGL),
+     " gl_devices gl_register_buffer gl_register_image graphics_unregister graphics_map graphics_unmap "
+     "graphics_buffer graphics_array "},
     {0, FEATURE(EXTERNAL_SEMAPHORES), " semaphore_import semaphore_destroy semaphore_wait semaphore_signal "},
 };
 
