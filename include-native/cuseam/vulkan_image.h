@@ -20,36 +20,52 @@ typedef struct cuseam_vulkan_image {
 
 /** @cond INTERNAL */
 static inline cuseam_status cuseam_vulkan_format_(VkFormat format, cuseam_image_desc *desc) {
+    /* clang-format off */
+#define CUSEAM_VULKAN_INTEGERS_(name, suffix, bits, channel_count) \
+    {VK_FORMAT_##name##_UNORM##suffix, CUSEAM_FORMAT_UINT##bits, channel_count}, \
+    {VK_FORMAT_##name##_UINT##suffix, CUSEAM_FORMAT_UINT##bits, channel_count}, \
+    {VK_FORMAT_##name##_SNORM##suffix, CUSEAM_FORMAT_SINT##bits, channel_count}, \
+    {VK_FORMAT_##name##_SINT##suffix, CUSEAM_FORMAT_SINT##bits, channel_count}
+#define CUSEAM_VULKAN_8_BITS_(name, suffix, channel_count) \
+    CUSEAM_VULKAN_INTEGERS_(name, suffix, 8, channel_count), \
+    {VK_FORMAT_##name##_SRGB##suffix, CUSEAM_FORMAT_UINT8, channel_count}
+#define CUSEAM_VULKAN_16_BITS_(name, channel_count) \
+    CUSEAM_VULKAN_INTEGERS_(name, , 16, channel_count), \
+    {VK_FORMAT_##name##_SFLOAT, CUSEAM_FORMAT_HALF, channel_count}
+#define CUSEAM_VULKAN_32_BITS_(name, channel_count) \
+    {VK_FORMAT_##name##_UINT, CUSEAM_FORMAT_UINT32, channel_count}, \
+    {VK_FORMAT_##name##_SINT, CUSEAM_FORMAT_SINT32, channel_count}, \
+    {VK_FORMAT_##name##_SFLOAT, CUSEAM_FORMAT_FLOAT, channel_count}
     static const struct {
-        VkFormat unorm, uint, srgb, snorm, sint;
+        VkFormat vulkan;
+        cuseam_format format;
         uint32_t channel_count;
-    } bytes[] = {
-#define CUSEAM_VULKAN_BYTES_(name, suffix, channel_count)                                                    \
-    {VK_FORMAT_##name##_UNORM##suffix, VK_FORMAT_##name##_UINT##suffix, VK_FORMAT_##name##_SRGB##suffix,     \
-     VK_FORMAT_##name##_SNORM##suffix, VK_FORMAT_##name##_SINT##suffix, channel_count}
-        CUSEAM_VULKAN_BYTES_(R8, , 1), CUSEAM_VULKAN_BYTES_(R8G8, , 2), CUSEAM_VULKAN_BYTES_(R8G8B8A8, , 4),
-        CUSEAM_VULKAN_BYTES_(B8G8R8A8, , 4), CUSEAM_VULKAN_BYTES_(A8B8G8R8, _PACK32, 4)};
-#undef CUSEAM_VULKAN_BYTES_
-    static const VkFormat halves[] = {VK_FORMAT_R16_SFLOAT, VK_FORMAT_R16G16_SFLOAT,
-                                      VK_FORMAT_R16G16B16A16_SFLOAT};
-    static const VkFormat floats[] = {VK_FORMAT_R32_SFLOAT, VK_FORMAT_R32G32_SFLOAT,
-                                      VK_FORMAT_R32G32B32A32_SFLOAT};
-    for (size_t i = 0; i < sizeof bytes / sizeof *bytes; i++) {
-        const bool is_signed = format == bytes[i].snorm || format == bytes[i].sint;
-        if (!is_signed && format != bytes[i].unorm && format != bytes[i].uint && format != bytes[i].srgb)
-            continue;
-        desc->format = is_signed ? CUSEAM_FORMAT_SINT8 : CUSEAM_FORMAT_UINT8;
-        desc->channel_count = bytes[i].channel_count;
-        return CUSEAM_OK;
-    }
-    for (size_t i = 0; i < sizeof floats / sizeof *floats; i++) {
-        if (format != halves[i] && format != floats[i]) continue;
-        desc->format = format == halves[i] ? CUSEAM_FORMAT_HALF : CUSEAM_FORMAT_FLOAT;
-        desc->channel_count = 1U << i;
+    } formats[] = {
+        CUSEAM_VULKAN_8_BITS_(R8, , 1), CUSEAM_VULKAN_8_BITS_(R8G8, , 2), CUSEAM_VULKAN_8_BITS_(R8G8B8A8, , 4),
+        CUSEAM_VULKAN_8_BITS_(B8G8R8A8, , 4), CUSEAM_VULKAN_8_BITS_(A8B8G8R8, _PACK32, 4),
+        CUSEAM_VULKAN_16_BITS_(R16, 1), CUSEAM_VULKAN_16_BITS_(R16G16, 2), CUSEAM_VULKAN_16_BITS_(R16G16B16A16, 4),
+        CUSEAM_VULKAN_32_BITS_(R32, 1), CUSEAM_VULKAN_32_BITS_(R32G32, 2), CUSEAM_VULKAN_32_BITS_(R32G32B32A32, 4),
+        /* The planes of 10-bit and 12-bit video, whose samples are the high bits of 16. */
+        {VK_FORMAT_R10X6_UNORM_PACK16, CUSEAM_FORMAT_UINT16, 1},
+        {VK_FORMAT_R10X6G10X6_UNORM_2PACK16, CUSEAM_FORMAT_UINT16, 2},
+        {VK_FORMAT_R12X4_UNORM_PACK16, CUSEAM_FORMAT_UINT16, 1},
+        {VK_FORMAT_R12X4G12X4_UNORM_2PACK16, CUSEAM_FORMAT_UINT16, 2},
+        {VK_FORMAT_A2B10G10R10_UNORM_PACK32, CUSEAM_FORMAT_UNORM_10_10_10_2, 4},
+        {VK_FORMAT_A2R10G10B10_UNORM_PACK32, CUSEAM_FORMAT_UNORM_10_10_10_2, 4}};
+    /* clang-format on */
+#undef CUSEAM_VULKAN_INTEGERS_
+#undef CUSEAM_VULKAN_8_BITS_
+#undef CUSEAM_VULKAN_16_BITS_
+#undef CUSEAM_VULKAN_32_BITS_
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        if (format != formats[i].vulkan) continue;
+        desc->format = formats[i].format;
+        desc->channel_count = formats[i].channel_count;
         return CUSEAM_OK;
     }
     CUSEAM_VULKAN_FAIL_FORMAT_(CUSEAM_ERROR_UNSUPPORTED,
-                               "VkFormat %d is unsupported; use 1, 2 or 4 channels of 8 bits, half or float",
+                               "VkFormat %d is unsupported; use 1, 2 or 4 channels of 8, 16 or 32 bits, or "
+                               "packed 10-bit UNORM, and for video share each plane as an image of its own",
                                (int)format);
 }
 /** @endcond */

@@ -10,7 +10,7 @@ endif()
 
 # On lavapipe and a fake driver; with CUSEAM_TEST_DEVICE=cuda, on a GPU. One job, as a test reads free memory.
 cuseam_add_suite(vulkan fixture.c device.c buffer.c image.c kernels.c semaphore.c cycles.c faults.c chain.c
-  processes.c resize.c ../process/peer.c)
+  planes.c processes.c resize.c ../process/peer.c)
 target_link_libraries(test-vulkan PRIVATE cuseam-vulkan-engine)
 add_test(NAME vulkan COMMAND test-vulkan --jobs 1)
 if(TARGET vulkan-frames)

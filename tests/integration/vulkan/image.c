@@ -17,12 +17,18 @@ static const struct {
     BYTES(R8G8B8A8, , 4),
     BYTES(B8G8R8A8, , 4),
     BYTES(A8B8G8R8, _PACK32, 4),
-    {VK_FORMAT_R16_SFLOAT, 2},
-    {VK_FORMAT_R16G16_SFLOAT, 4},
-    {VK_FORMAT_R16G16B16A16_SFLOAT, 8},
-    {VK_FORMAT_R32_SFLOAT, 4},
-    {VK_FORMAT_R32G32_SFLOAT, 8},
-    {VK_FORMAT_R32G32B32A32_SFLOAT, 16}};
+#define WORDS(name, size)                                                                                    \
+    {VK_FORMAT_##name##_UINT, size}, {VK_FORMAT_##name##_SINT, size}, {                                      \
+        VK_FORMAT_##name##_SFLOAT, size                                                                      \
+    }
+#define SHORTS(name, size)                                                                                   \
+    {VK_FORMAT_##name##_UNORM, size}, {VK_FORMAT_##name##_SNORM, size}, WORDS(name, size)
+    SHORTS(R16, 2),
+    SHORTS(R16G16, 4),
+    SHORTS(R16G16B16A16, 8),
+    WORDS(R32, 4),
+    WORDS(R32G32, 8),
+    WORDS(R32G32B32A32, 16)};
 
 static uint32_t shrunk(uint32_t side, uint32_t level) {
     return side >> level ? side >> level : 1;
@@ -123,7 +129,43 @@ Test(image, every_format_is_shared_as_2d_layered_and_3d_with_levels) {
         expect_created(shaped(format, (VkExtent3D){128, 16, 4}, 1, 2), formats[i].pixel_size);
         tried++;
     }
-    cr_assert_geq(tried, 22, "Vulkan requires that many of them");
+    cr_assert_geq(tried, 34, "Vulkan requires that many of them");
+}
+
+Test(image, packed_10_bit_is_shared_where_the_driver_takes_it) {
+    VkImageCreateInfo info = shaped(VK_FORMAT_A2B10G10R10_UNORM_PACK32, (VkExtent3D){256, 32, 0}, 1, 3);
+    cuseam_vulkan_image shared;
+    if (cuseam_vulkan_image_create(&vulkan, &info, &shared) == UNSUPPORTED && !test_fake())
+        cr_skip_test("%s", cuseam_last_error());
+    OK(cuseam_vulkan_image_destroy(&vulkan, &shared));
+    expect_created(info, 4);
+    info.format = VK_FORMAT_A2R10G10B10_UNORM_PACK32;
+    expect_created(info, 4);
+}
+
+Test(image, a_format_is_described_by_the_type_and_number_of_its_channels) {
+    const uint32_t cases[][3] = {{VK_FORMAT_B8G8R8A8_SRGB, CUSEAM_FORMAT_UINT8, 4},
+                                 {VK_FORMAT_R8G8_SNORM, CUSEAM_FORMAT_SINT8, 2},
+                                 {VK_FORMAT_R16_UNORM, CUSEAM_FORMAT_UINT16, 1},
+                                 {VK_FORMAT_R16G16_UINT, CUSEAM_FORMAT_UINT16, 2},
+                                 {VK_FORMAT_R16G16B16A16_SNORM, CUSEAM_FORMAT_SINT16, 4},
+                                 {VK_FORMAT_R16_SINT, CUSEAM_FORMAT_SINT16, 1},
+                                 {VK_FORMAT_R16G16_SFLOAT, CUSEAM_FORMAT_HALF, 2},
+                                 {VK_FORMAT_R32_UINT, CUSEAM_FORMAT_UINT32, 1},
+                                 {VK_FORMAT_R32G32B32A32_SINT, CUSEAM_FORMAT_SINT32, 4},
+                                 {VK_FORMAT_R32G32_SFLOAT, CUSEAM_FORMAT_FLOAT, 2},
+                                 {VK_FORMAT_R10X6_UNORM_PACK16, CUSEAM_FORMAT_UINT16, 1},
+                                 {VK_FORMAT_R10X6G10X6_UNORM_2PACK16, CUSEAM_FORMAT_UINT16, 2},
+                                 {VK_FORMAT_R12X4_UNORM_PACK16, CUSEAM_FORMAT_UINT16, 1},
+                                 {VK_FORMAT_R12X4G12X4_UNORM_2PACK16, CUSEAM_FORMAT_UINT16, 2},
+                                 {VK_FORMAT_A2B10G10R10_UNORM_PACK32, CUSEAM_FORMAT_UNORM_10_10_10_2, 4}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const VkImageCreateInfo info = image_info((VkFormat)cases[i][0], 8, 8);
+        cuseam_image_desc desc;
+        OK(cuseam_vulkan_image_describe(&info, &desc));
+        cr_expect(desc.format == cases[i][1] && desc.channel_count == cases[i][2], "VkFormat %d",
+                  info.format);
+    }
 }
 
 Test(image, odd_sizes_and_whole_mip_chains_are_shared) {
