@@ -1,5 +1,6 @@
 #include "device/room.h"
 #include "device/spoiled_work.h"
+#include "stream/capture.h"
 #include "stream/stream.h"
 #include "stream/work.h"
 
@@ -83,6 +84,7 @@ cuseam_status cuseam_event_record(cuseam_device *device, OpaqueCUevent event, Op
     if (seam_any_capture(device)) {
         CUSEAM_TRY(seam_stream_capturing(device, stream, &captured));
         point->work->capture = captured ? queue->work->capture : 0;
+        if (captured) seam_recording_add_event(device, queue, point->work, false);
     }
     CUSEAM_TRY(seam_waits_replace(device->context, point->work, queue->work));
     CUSEAM_TRY(SEAM_CALL(device, event_record, event, stream));
@@ -104,8 +106,10 @@ cuseam_status cuseam_event_wait_async(cuseam_device *device, OpaqueCUevent event
     seam_stream *queue;
     SEAM_ENTER(device);
     if (!find_pair(device, event, stream, &point, &queue)) return CUSEAM_ERROR_INVALID_HANDLE;
-    if (seam_any_capture(device) && point->work->capture)
+    if (seam_any_capture(device) && point->work->capture) {
         join_capture(device->context, queue, point->work->capture);
+        seam_recording_add_event(device, queue, point->work, true);
+    }
     CUSEAM_TRY(seam_waits_merge(device->context, queue->work, point->work));
     return SEAM_CALL(device, event_wait_async, event, stream);
 }

@@ -3,17 +3,11 @@
 #include "device/room.h"
 #include "device/spoiled_work.h"
 #include "device/wait.h"
-#include "stream/host_call.h"
+#include "stream/capture.h"
 #include "stream/work.h"
 
 seam_capture *seam_capture_of(cuseam_device *device, const seam_stream *stream) {
-    seam_context *context = device->context;
-    if (!seam_any_capture(device)) return NULL;
-    seam_mutex_lock(&context->mutex);
-    seam_capture *capture = seam_capture_find(context, stream->work->capture);
-    if (capture && capture->device != device) capture = NULL;
-    seam_mutex_unlock(&context->mutex);
-    return capture;
+    return (seam_capture *)seam_recording_of(device, stream);
 }
 
 cuseam_status seam_capture_end(seam_capture *capture, const seam_stream *stream, OpaqueCUgraphExec *graph) {
@@ -29,8 +23,7 @@ static cuseam_status abandon_capture(cuseam_device *device, seam_stream *stream)
     seam_capture *capture = atomic_exchange(&stream->capture, NULL);
     if (!capture) return CUSEAM_OK;
     const cuseam_status status = seam_forked(device) ? CUSEAM_OK : seam_capture_end(capture, stream, NULL);
-    seam_replays_free(device, capture->replays);
-    free(capture);
+    seam_recording_free((seam_recording *)capture);
     return status;
 }
 
@@ -194,6 +187,41 @@ cuseam_status cuseam_device_sync(cuseam_device *device) {
         return SEAM_FAIL(status, "cannot wait for the device while it or another one on the same GPU "
                                  "captures a stream; end that capture first");
     return status == CUSEAM_OK ? seam_waits_check(device, NULL) : status;
+}
+
+/* While it has markers, a stream is not destroyed and no capture of cuseam's takes it in. */
+static seam_stream *hold_uncaptured(cuseam_device *device, OpaqueCUstream stream, uint64_t serial) {
+    seam_context *context = device->context;
+    seam_mutex_lock(&context->mutex);
+    seam_stream *found =
+        CUSEAM_IS_NULL(stream)
+            ? &device->default_stream
+            : (seam_stream *)seam_registry_get(&device->registry, &seam_stream_kind, SEAM_BITS(stream));
+    if (found && (found->serial != serial || seam_capture_find(context, found->work->capture))) found = NULL;
+    if (found) found->markers++;
+    seam_mutex_unlock(&context->mutex);
+    return found;
+}
+
+void seam_release_after_stream(cuseam_device *device, seam_object *objects, OpaqueCUstream stream,
+                               uint64_t serial) {
+    seam_context *context = device->context;
+    OpaqueCUevent mark = {{0}};
+    bool captured = false;
+    seam_stream *found =
+        serial && device->table->event_query ? hold_uncaptured(device, stream, serial) : NULL;
+    if (found) {
+        if (SEAM_CALL(device, capture_query, stream, &captured) == CUSEAM_OK && !captured)
+            (void)seam_mark_stream(device, stream, &mark);
+        seam_mutex_lock(&context->mutex);
+        found->markers--;
+        seam_condition_broadcast(&context->changed);
+        seam_mutex_unlock(&context->mutex);
+    }
+    if (CUSEAM_IS_NULL(mark))
+        seam_release_later(device, objects);
+    else
+        seam_release_after(device, objects, serial, mark);
 }
 
 /* The mark comes first, so that a failure leaves the handle valid. */

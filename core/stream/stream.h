@@ -33,13 +33,17 @@ cuseam_status seam_stream_capturing(cuseam_device *device, OpaqueCUstream stream
 cuseam_status seam_stream_get_uncaptured(cuseam_device *device, OpaqueCUstream stream, const char *call,
                                          seam_stream **found);
 
-/* The capture of this device's that the stream began or has joined, or null. It lasts while the stream is in
- * it. */
+/* See seam_recording_of. */
 seam_capture *seam_capture_of(cuseam_device *device, const seam_stream *stream);
 
 /* Ends a capture that the caller has taken from `stream->capture`. With a null `graph` the work is dropped.
    The caller then frees the capture, and has its `replays`. */
 cuseam_status seam_capture_end(seam_capture *capture, const seam_stream *stream, OpaqueCUgraphExec *graph);
+
+/* Releases them after the work that the stream with this serial number has now or, if that stream is gone or
+   being captured, after all work in the context. It does not wait. */
+void seam_release_after_stream(cuseam_device *device, seam_object *objects, OpaqueCUstream stream,
+                               uint64_t serial);
 
 /* All of a public `_async` destroy function. `call` is its name. */
 cuseam_status seam_object_destroy_async(cuseam_device *device, const seam_kind *kind, uint64_t bits,

@@ -1,5 +1,13 @@
 #include "stream/stream.h"
 #include "work/function.h"
+#include "work/graph.h"
+
+/* The checks of a launch have two callers, and a call of their own would cost every launch time. */
+#ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE inline
+#endif
 
 #define REFUSE(kernel, format, ...) SEAM_INVALID("launch of \"%s\": " format, (kernel)->name, __VA_ARGS__)
 
@@ -90,9 +98,14 @@ static cuseam_status allow_shared(cuseam_device *device, seam_function *kernel, 
     return CUSEAM_OK;
 }
 
-static cuseam_status check_flags(const cuseam_device *device, uint32_t flags) {
-    CUSEAM_TRY(seam_check_flags(flags, CUSEAM_LAUNCH_COOPERATIVE, "cuseam_launch_config.flags"));
-    return seam_device_require(device, CUSEAM_FEATURE_COOPERATIVE_LAUNCH);
+/* It clears CUSEAM_LAUNCH_DEPENDENT where that is a plain launch. */
+static cuseam_status check_flags(const cuseam_device *device, uint32_t *flags) {
+    CUSEAM_TRY(seam_check_flags(*flags, CUSEAM_LAUNCH_COOPERATIVE | CUSEAM_LAUNCH_DEPENDENT,
+                                "cuseam_launch_config.flags"));
+    if (!device->table->can_launch_dependent || !device->table->can_launch_dependent(device->backend))
+        *flags &= ~(uint32_t)CUSEAM_LAUNCH_DEPENDENT;
+    return *flags & CUSEAM_LAUNCH_COOPERATIVE ? seam_device_require(device, CUSEAM_FEATURE_COOPERATIVE_LAUNCH)
+                                              : CUSEAM_OK;
 }
 
 static cuseam_status refuse_function(const cuseam_device *device, OpaqueCUfunction function) {
@@ -101,35 +114,125 @@ static cuseam_status refuse_function(const cuseam_device *device, OpaqueCUfuncti
     return CUSEAM_ERROR_INVALID_HANDLE;
 }
 
-cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
-                            const cuseam_launch_config *config, OpaqueCUstream stream,
-                            const void *const *arguments, const size_t *sizes, size_t count) {
-    SEAM_ENTER(device);
-    SEAM_NOT_NULL(config);
-    cuseam_launch_config resized, ours;
+/* Gives the config as the plugin takes it. */
+static ALWAYS_INLINE cuseam_status check_launch(cuseam_device *device, seam_function *kernel,
+                                                const cuseam_launch_config *config,
+                                                const void *const *arguments, const size_t *sizes,
+                                                size_t count, cuseam_launch_config *ours) {
+    cuseam_launch_config resized;
     if (config->struct_size != sizeof resized) {
         CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_launch_config, block, &resized, config));
         config = &resized;
     }
-    ours.struct_size = sizeof ours;
-    ours.flags = config->flags;
-    ours.shared_size = config->shared_size;
+    ours->struct_size = sizeof *ours;
+    ours->flags = config->flags;
+    ours->shared_size = config->shared_size;
+    CUSEAM_TRY(check_arguments(kernel, arguments, sizes, count));
+    CUSEAM_TRY(check_shape(device, kernel, config, ours));
+    if (ours->flags) CUSEAM_TRY(check_flags(device, &ours->flags));
+    return ours->shared_size ? allow_shared(device, kernel, ours->shared_size) : CUSEAM_OK;
+}
 
+static cuseam_status name_failure(const seam_function *kernel, cuseam_status status) {
+    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return status;
+    return SEAM_FAIL(status, "launch of \"%s\": %s", kernel->name, seam_message());
+}
+
+static uint64_t serial_of(seam_function *kernel) {
+    static _Atomic uint64_t last;
+    uint64_t none = 0;
+    if (!kernel->serial) atomic_compare_exchange_strong(&kernel->serial, &none, ++last);
+    return kernel->serial;
+}
+
+/* While a capture is open, which the stream may be part of. */
+static cuseam_status launch_and_note(cuseam_device *device, seam_function *kernel,
+                                     const cuseam_launch_config *config, const seam_stream *queue,
+                                     const void *const *arguments) {
+    OpaqueCUfunction function;
+    OpaqueCUstream stream;
+    cuseam_plugin_node node = {0};
+    SEAM_SET_BITS(function, kernel->object.bits);
+    SEAM_SET_BITS(stream, queue->object.bits);
+    CUSEAM_TRY(SEAM_CALL(device, launch_captured, function, config, stream, arguments, &node));
+    if (!node.node) return CUSEAM_OK;
+    const seam_captured_launch launch = {
+        .node = node.node,
+        .function = kernel->object.bits,
+        .function_serial = serial_of(kernel),
+        .flags = config->flags,
+        .cluster = {config->cluster[0], config->cluster[1], config->cluster[2]}};
+    seam_recording_add_launch(device, node.capture, queue, &launch);
+    return CUSEAM_OK;
+}
+
+cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
+                            const cuseam_launch_config *config, OpaqueCUstream stream,
+                            const void *const *arguments, const size_t *sizes, size_t count) {
+    cuseam_launch_config ours;
+    SEAM_ENTER(device);
+    SEAM_NOT_NULL(config);
     seam_reader *reader = seam_registry_read(&device->registry);
-    const bool stream_known = seam_stream_find(device, stream) != NULL;
+    const seam_stream *queue = seam_stream_find(device, stream);
     seam_function *kernel =
         (seam_function *)seam_registry_find(&device->registry, &seam_function_kind, SEAM_BITS(function));
     seam_registry_read_end(reader);
     if (!kernel) return refuse_function(device, function);
-    if (!stream_known) return CUSEAM_ERROR_INVALID_HANDLE;
+    if (!queue) return CUSEAM_ERROR_INVALID_HANDLE;
 
-    CUSEAM_TRY(check_arguments(kernel, arguments, sizes, count));
-    CUSEAM_TRY(check_shape(device, kernel, config, &ours));
-    if (ours.flags) CUSEAM_TRY(check_flags(device, ours.flags));
-    if (ours.shared_size) CUSEAM_TRY(allow_shared(device, kernel, ours.shared_size));
-    const cuseam_status status = SEAM_CALL(device, launch, function, &ours, stream, arguments);
-    if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST) return status;
-    return SEAM_FAIL(status, "launch of \"%s\": %s", kernel->name, seam_message());
+    CUSEAM_TRY(check_launch(device, kernel, config, arguments, sizes, count, &ours));
+    if (seam_any_capture(device) && SEAM_BITS(stream) && device->table->capture_id)
+        return name_failure(kernel, launch_and_note(device, kernel, &ours, queue, arguments));
+    return name_failure(kernel, SEAM_CALL(device, launch, function, &ours, stream, arguments));
+}
+
+static cuseam_status check_index(const cuseam_device *device, const seam_graph *graph, size_t index) {
+    if (graph->object.borrowed)
+        return SEAM_INVALID(
+            "the graph is borrowed, so its launches are not known; only its owner can change it");
+    if (!graph->work)
+        return SEAM_FAIL(
+            CUSEAM_ERROR_UNSUPPORTED,
+            "%s cannot change a launch of a graph; capture again, and use cuseam_capture_end_update",
+            device->info.selector);
+    if (index < graph->launch_count) return CUSEAM_OK;
+    return SEAM_INVALID("the index is %zu, but the graph's capture had %zu calls of cuseam_launch", index,
+                        graph->launch_count);
+}
+
+/* A launch that asks to be dependent may be a plain one, but not the other way round. */
+static cuseam_status check_unchangeable(const seam_function *kernel, const seam_captured_launch *launch,
+                                        const cuseam_launch_config *config) {
+    const bool same_flags =
+        config->flags == launch->flags || config->flags == (launch->flags | CUSEAM_LAUNCH_DEPENDENT);
+    if (same_flags && memcmp(config->cluster, launch->cluster, sizeof launch->cluster) == 0) return CUSEAM_OK;
+    return REFUSE(kernel, "the %s must stay as captured; capture again, and use cuseam_capture_end_update",
+                  same_flags ? "cluster" : "flags");
+}
+
+cuseam_status cuseam_graph_set_launch(cuseam_device *device, OpaqueCUgraphExec graph, size_t index,
+                                      const cuseam_launch_config *config, const void *const *arguments,
+                                      const size_t *sizes, size_t count) {
+    cuseam_launch_config ours;
+    SEAM_ENTER(device);
+    SEAM_NOT_NULL(config);
+    const seam_graph *record = seam_object_get(device, &seam_graph_kind, SEAM_BITS(graph));
+    if (!record) return CUSEAM_ERROR_INVALID_HANDLE;
+    CUSEAM_TRY(check_index(device, record, index));
+    const seam_captured_launch *launch = &record->launches[index];
+    seam_function *kernel =
+        (seam_function *)seam_registry_get(&device->registry, &seam_function_kind, launch->function);
+    if (!kernel || kernel->serial != launch->function_serial)
+        return SEAM_FAIL(
+            CUSEAM_ERROR_INVALID_HANDLE,
+            "the function of the graph's launch %zu is gone: its module was destroyed, or it was forgotten",
+            index);
+    CUSEAM_TRY(check_launch(device, kernel, config, arguments, sizes, count, &ours));
+    CUSEAM_TRY(check_unchangeable(kernel, launch, &ours));
+    OpaqueCUfunction function;
+    SEAM_SET_BITS(function, launch->function);
+    return name_failure(kernel,
+                        SEAM_CALL(device, graph_set_launch, graph, launch->node, function, &ours, arguments));
 }
 
 cuseam_status cuseam_function_occupancy(cuseam_device *device, OpaqueCUfunction function, uint32_t block_size,

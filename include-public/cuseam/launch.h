@@ -12,7 +12,11 @@ CUSEAM_BEGIN_C_
 
 /** Bits of cuseam_launch_config::flags. */
 enum {
-    CUSEAM_LAUNCH_COOPERATIVE = 1 /**< All blocks are resident at once and may synchronise as a grid. */
+    CUSEAM_LAUNCH_COOPERATIVE = 1, /**< All blocks are resident at once and may synchronise as a grid. */
+    /** The kernel may start before the one ahead of it on the stream has ended: a programmatic dependent
+     * launch. From sm_90 on it must call `cudaGridDependencySynchronize()` before it touches what that one
+     * uses. Where the device cannot do this, and with `CUSEAM_LAUNCH_COOPERATIVE`, it has no effect. */
+    CUSEAM_LAUNCH_DEPENDENT = 2
 };
 
 /** The shape of a launch. A `y` or `z` of 0 means 1. */

@@ -1,14 +1,13 @@
-#include "device/slots.h"
+#include "work/graph.h"
 
 static cuseam_status launch(gpu *device, OpaqueCUfunction function, const cuseam_launch_config *config,
                             OpaqueCUstream stream, const void *const *arguments) {
-    CUfunction kernel = SEAM_POINTER(function);
-    if (config->flags | config->cluster[0])
-        RETURN_IN_CONTEXT(
-            device, launch_extended(device->cu, kernel, config, native_stream(stream), (void **)arguments));
-    RETURN_IN_CONTEXT(device, CU(device->cu, launch, kernel, config->grid[0], config->grid[1],
-                                 config->grid[2], config->block[0], config->block[1], config->block[2],
-                                 config->shared_size, native_stream(stream), (void **)arguments, NULL));
+    RETURN_IN_CONTEXT(device, launch_kernel(device->cu, SEAM_POINTER(function), config, native_stream(stream),
+                                            (void **)arguments));
+}
+
+static bool can_launch_dependent(gpu *device) {
+    return IS_CUDA && device->cu->launch_extended && device->info.compute_major >= 9;
 }
 
 static cuseam_status function_allow_shared(gpu *device, OpaqueCUfunction function, uint32_t size) {
@@ -41,6 +40,7 @@ static cuseam_status function_occupancy(gpu *device, OpaqueCUfunction function, 
 
 void launch_slots(cuseam_plugin_table *table) {
     table->launch = launch;
+    table->can_launch_dependent = can_launch_dependent;
     table->function_allow_shared = function_allow_shared;
     table->function_occupancy = function_occupancy;
 }

@@ -1,7 +1,14 @@
-/* Launches that need attributes: cooperative ones and clusters. */
+/* Launches that need attributes: cooperative ones, dependent ones and clusters. */
 #include "device/slots.h"
 
 enum { PORTABLE_CLUSTER_BLOCKS = 8 };
+
+/* Graphs have had edges for a dependent launch since 12.3. */
+static bool takes_dependent_launch(const driver *cu, CUstream stream) {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (cu->library.version >= 12030 || !stream || !cu->capture_query) return true;
+    return cu->capture_query(stream, &state) == CUDA_SUCCESS && state == CU_STREAM_CAPTURE_STATUS_NONE;
+}
 
 cuseam_status launch_extended(const driver *cu, CUfunction kernel, const cuseam_launch_config *config,
                               CUstream stream, void **arguments) {
@@ -20,6 +27,10 @@ cuseam_status launch_extended(const driver *cu, CUfunction kernel, const cuseam_
         CUlaunchAttribute *attribute = &attributes[native.numAttrs++];
         attribute->id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
         attribute->value.cooperative = 1;
+    } else if ((config->flags & CUSEAM_LAUNCH_DEPENDENT) && takes_dependent_launch(cu, stream)) {
+        CUlaunchAttribute *attribute = &attributes[native.numAttrs++];
+        attribute->id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+        attribute->value.programmaticStreamSerializationAllowed = 1;
     }
     if (config->cluster[0]) {
         CUlaunchAttribute *attribute = &attributes[native.numAttrs++];
