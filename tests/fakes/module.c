@@ -65,8 +65,8 @@ static void drop_module(object *dropped) {
     }
 }
 
-/* Takes the first entry that suits the device. Compressed entries are passed over. */
-static CUresult read_fatbin(module *loaded, const unsigned char *image) {
+/* Takes the first entry of one kind that suits the device. Compressed entries are passed over. */
+static CUresult read_entries(module *loaded, const unsigned char *image, bool wants_ptx) {
     enum { PTX = 1, COMPRESSED = 0x2000 | 0x8000 };
     struct {
         uint32_t magic;
@@ -85,13 +85,18 @@ static CUresult read_fatbin(module *loaded, const unsigned char *image) {
     for (uint64_t at = 0; at + sizeof part <= header.size; at += part.header_size + part.size) {
         memcpy(&part, image + at, sizeof part);
         if (part.header_size < sizeof part || part.size > header.size) return CUDA_ERROR_INVALID_IMAGE;
-        if (part.flags & COMPRESSED) continue;
+        if ((part.flags & COMPRESSED) || (part.type == PTX) != wants_ptx) continue;
         const unsigned char *code = image + at + part.header_size;
         const CUresult result =
             part.type == PTX ? module_read_ptx(loaded, (const char *)code) : module_read_cubin(loaded, code);
         if (result != CUDA_ERROR_NO_BINARY_FOR_GPU) return result;
     }
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
+}
+
+static CUresult read_fatbin(module *loaded, const unsigned char *image) {
+    const CUresult result = read_entries(loaded, image, false);
+    return result == CUDA_ERROR_NO_BINARY_FOR_GPU ? read_entries(loaded, image, true) : result;
 }
 
 static CUresult read_image(module *loaded, const void *image) {

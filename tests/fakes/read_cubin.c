@@ -124,7 +124,9 @@ static CUresult read_symbol(module *loaded, const cubin *code, const symbol *fou
     }
     const section home = section_at(code, found->section);
     const char *home_name = text_at(code, code->header.names_section, home.name);
-    if ((found->info & 15) != OBJECT || !found->size || strstr(home_name, ".nv.shared")) return CUDA_SUCCESS;
+    enum { OBJECT_FOR_LINKING = 13 }; /* the fake's linker leaves these as they are */
+    const bool is_variable = (found->info & 15) == OBJECT || (found->info & 15) == OBJECT_FOR_LINKING;
+    if (!is_variable || !found->size || strstr(home_name, ".nv.shared")) return CUDA_SUCCESS;
     unsigned char *bytes = module_add_global(loaded, name, strlen(name), found->size);
     if (!bytes) return CUDA_ERROR_OUT_OF_MEMORY;
     if (home.type != NO_BITS) memcpy(bytes, code->image + home.offset + found->value, found->size);
