@@ -1,4 +1,4 @@
-/* Compiling: which plugin does it and for what, and the binaries that result. */
+/* Compiling and linking: which plugin does it and for what, and the binaries that result. */
 #include "compile/binary.h"
 #include "device/object.h"
 
@@ -58,7 +58,30 @@ static cuseam_status plan_for_first_gpu(cuseam_instance *instance, compile_job *
                      unusable->reason);
 }
 
-static cuseam_status run(cuseam_instance *instance, const cuseam_source *source, const cuseam_target *target,
+/* Checked sources, with their defaults filled in. */
+typedef struct source_list {
+    const cuseam_source *items;
+    size_t count;
+    bool is_link;
+} source_list;
+
+static cuseam_status check_plugin_can(const seam_plugin *plugin, const source_list *sources) {
+    if (!plugin || !plugin->table.compile)
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
+    if (sources->is_link && !plugin->table.link)
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "plugin \"%s\" cannot link; CUDA's can from release 1.1",
+                         plugin->name);
+    for (size_t i = 0; i < sources->count; i++) {
+        const uint32_t unknown = sources->items[i].flags & ~plugin->table.source_flags;
+        if (unknown)
+            return SEAM_FAIL(
+                CUSEAM_ERROR_UNSUPPORTED, "plugin \"%s\" does not know %s; update it", plugin->name,
+                unknown & CUSEAM_SOURCE_OBJECT ? "CUSEAM_SOURCE_OBJECT" : "CUSEAM_SOURCE_ARCH_SPECIFIC");
+    }
+    return CUSEAM_OK;
+}
+
+static cuseam_status run(cuseam_instance *instance, const source_list *sources, const cuseam_target *target,
                          cuseam_binary *binary) {
     compile_job job = {.arch = target->arch};
     if (target->device)
@@ -67,11 +90,36 @@ static cuseam_status run(cuseam_instance *instance, const cuseam_source *source,
         CUSEAM_TRY(job.arch ? plan_for_arch(instance, &job) : plan_for_first_gpu(instance, &job));
 
     const seam_plugin *plugin = binary->plugin = job.plugin;
-    if (!plugin || !plugin->table.compile)
-        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
-    return seam_plugin_result(plugin,
-                              plugin->table.compile(plugin->backend, source, job.arch, job.driver_version,
-                                                    target->format, &binary->result));
+    CUSEAM_TRY(check_plugin_can(plugin, sources));
+    if (!sources->is_link)
+        return seam_plugin_result(plugin,
+                                  plugin->table.compile(plugin->backend, sources->items, job.arch,
+                                                        job.driver_version, target->format, &binary->result));
+    return seam_plugin_result(plugin, plugin->table.link(plugin->backend,
+                                                         target->device ? target->device->backend : NULL,
+                                                         sources->items, sources->count, job.arch,
+                                                         job.driver_version, &binary->result));
+}
+
+static cuseam_status make_binary(cuseam_instance *instance, const source_list *sources,
+                                 const cuseam_target *target, cuseam_binary **binary) {
+    cuseam_binary *made = seam_object_new(&binary_kind, sizeof *made);
+    const cuseam_status status = made ? run(instance, sources, target, made) : CUSEAM_ERROR_OUT_OF_MEMORY;
+    if (status != CUSEAM_OK) {
+        free(made);
+        return status;
+    }
+    made->object.bits = (uintptr_t)made;
+    seam_registry_add(&instance->binaries, &made->object, NULL);
+    *binary = made;
+    return CUSEAM_OK;
+}
+
+static cuseam_status read_target(const cuseam_target *theirs, cuseam_target *ours) {
+    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_target, format, ours, theirs));
+    if (ours->format > CUSEAM_CODE_PTX)
+        return SEAM_INVALID("%" PRIu32 " is not a cuseam_code_format", ours->format);
+    return CUSEAM_OK;
 }
 
 cuseam_status cuseam_compile(cuseam_instance *instance, const cuseam_source *source,
@@ -81,23 +129,43 @@ cuseam_status cuseam_compile(cuseam_instance *instance, const cuseam_source *sou
     SEAM_OUTPUT(binary);
     SEAM_ENTER_INSTANCE(instance);
     SEAM_NOT_NULL(source);
-    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_target, format, &our_target, target));
-    if (our_target.format > CUSEAM_CODE_PTX)
-        return SEAM_INVALID("%" PRIu32 " is not a cuseam_code_format", our_target.format);
+    CUSEAM_TRY(read_target(target, &our_target));
     CUSEAM_TRY(seam_source_read(source, &our_source));
-
-    cuseam_binary *made = seam_object_new(&binary_kind, sizeof *made);
     const cuseam_status status =
-        made ? run(instance, &our_source, &our_target, made) : CUSEAM_ERROR_OUT_OF_MEMORY;
+        our_source.flags & CUSEAM_SOURCE_OBJECT
+            ? SEAM_INVALID("%s is an object, which only cuseam_link takes", our_source.name)
+            : make_binary(instance, &(source_list){&our_source, 1, false}, &our_target, binary);
     free((cuseam_header *)our_source.headers);
-    if (status != CUSEAM_OK) {
-        free(made);
-        return status;
+    return status;
+}
+
+cuseam_status cuseam_link(cuseam_instance *instance, const cuseam_source *const *sources, size_t count,
+                          const cuseam_target *target, cuseam_binary **binary) {
+    cuseam_target our_target;
+    SEAM_OUTPUT(binary);
+    SEAM_ENTER_INSTANCE(instance);
+    SEAM_NOT_NULL(sources);
+    if (count == 0) return SEAM_INVALID("%s: the count of sources is 0", __func__);
+    if (count > CUSEAM_MAX_SOURCE_LIST)
+        return SEAM_FAIL(CUSEAM_ERROR_LIMIT, "a link of %zu sources is past the limit of %d", count,
+                         CUSEAM_MAX_SOURCE_LIST);
+    CUSEAM_TRY(read_target(target, &our_target));
+    if (our_target.format == CUSEAM_CODE_PTX) return SEAM_INVALID("a link gives machine code, not PTX");
+    cuseam_source *ours = calloc(count, sizeof *ours);
+    if (!ours) return SEAM_NO_MEMORY("a link's sources");
+
+    cuseam_status status = CUSEAM_OK;
+    size_t read = 0;
+    for (; read < count; read++) {
+        status = sources[read] ? seam_source_read(sources[read], &ours[read]) : SEAM_INVALID("it is null");
+        if (status != CUSEAM_OK) break;
     }
-    made->object.bits = (uintptr_t)made;
-    seam_registry_add(&instance->binaries, &made->object, NULL);
-    *binary = made;
-    return CUSEAM_OK;
+    status = status == CUSEAM_OK
+                 ? make_binary(instance, &(source_list){ours, count, true}, &our_target, binary)
+                 : SEAM_FAIL(status, "%s: sources[%zu]: %s", __func__, read, seam_message());
+    while (read > 0) free((cuseam_header *)ours[--read].headers);
+    free(ours);
+    return status;
 }
 
 cuseam_binary *seam_binary_get(cuseam_instance *instance, const cuseam_binary *binary) {
@@ -111,7 +179,11 @@ cuseam_status cuseam_binary_get_info(cuseam_instance *instance, cuseam_binary *b
     SEAM_ENTER_INSTANCE(instance);
     CUSEAM_TRY(SEAM_STRUCT_CHECK(cuseam_binary_info, format, info));
     if (!seam_binary_get(instance, binary)) return CUSEAM_ERROR_INVALID_HANDLE;
-    seam_struct_write(info, binary->result->info, binary->result->info->struct_size);
+    static const char *const no_files[] = {NULL};
+    cuseam_binary_info ours = {.struct_size = sizeof ours};
+    seam_struct_write(&ours, binary->result->info, binary->result->info->struct_size);
+    if (!ours.files) ours.files = no_files;
+    SEAM_STRUCT_WRITE(info, &ours);
     return CUSEAM_OK;
 }
 

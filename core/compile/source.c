@@ -47,12 +47,21 @@ static cuseam_status read_headers(cuseam_source *source) {
 
 cuseam_status seam_source_read(const cuseam_source *theirs, cuseam_source *ours) {
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_source, text, ours, theirs));
-    CUSEAM_TRY(seam_check_flags(ours->reserved, 0, "cuseam_source.reserved"));
+    CUSEAM_TRY(seam_check_flags(ours->flags, CUSEAM_SOURCE_ARCH_SPECIFIC | CUSEAM_SOURCE_OBJECT,
+                                "cuseam_source.flags"));
     if (!ours->text == !ours->path)
         return SEAM_INVALID("a cuseam_source needs either `text` or `path`, but has %s",
                             ours->text ? "both" : "neither");
     if (ours->path && !*ours->path) return SEAM_INVALID("cuseam_source.path is empty");
-    if (!ours->name || !*ours->name) ours->name = ours->path ? ours->path : "source.cu";
+    const bool is_object = ours->flags & CUSEAM_SOURCE_OBJECT;
+    if (!ours->name || !*ours->name)
+        ours->name = ours->path ? ours->path : is_object ? "object" : "source.cu";
+    if (is_object && (ours->header_count || ours->include_dir_count || ours->define_count ||
+                      ours->option_count || ours->name_expression_count))
+        return SEAM_INVALID(
+            "%s is an object, which is not compiled, so it takes no headers, folders, defines, "
+            "options or name expressions",
+            ours->name);
     if (ours->text) CUSEAM_TRY(measure(ours->name, ours->text, &ours->text_size));
     CUSEAM_TRY(check_strings(ours->include_dirs, ours->include_dir_count, "include_dirs"));
     CUSEAM_TRY(check_strings(ours->defines, ours->define_count, "defines"));

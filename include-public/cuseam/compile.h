@@ -21,10 +21,20 @@ typedef struct cuseam_header {
     uint64_t text_size; /**< Default: up to the first zero byte. */
 } cuseam_header;
 
+/** Bits of cuseam_source::flags. */
+enum {
+    /** Lets the source use its target's own features, which later GPUs lack: sm_90 becomes sm_90a. It is a
+     * plain compile where the GPU or the compiler has no such target. */
+    CUSEAM_SOURCE_ARCH_SPECIFIC = 1,
+    /** For cuseam_link(): `text` and `text_size`, or `path`, hold code that was compiled for linking, as by
+     * `nvcc -rdc=true`: PTX, a cubin, a fatbin, LTO-IR, or an ELF object or static library. */
+    CUSEAM_SOURCE_OBJECT = 2
+};
+
 /** What to compile. Give `text` or `path`. Either may be in any encoding that an editor writes. */
 typedef struct cuseam_source {
     uint32_t struct_size;                /**< `sizeof` this struct. */
-    uint32_t reserved;                   /**< Zero. */
+    uint32_t flags;                      /**< Since 1.1. `CUSEAM_SOURCE_` bits. */
     const char *name;                    /**< What the log calls it. Default: `path`, or "source.cu". */
     const char *text;                    /**< The source itself. */
     uint64_t text_size;                  /**< Default: up to the first zero byte. */
@@ -66,6 +76,14 @@ typedef struct cuseam_binary cuseam_binary;
 CUSEAM_API cuseam_status cuseam_compile(cuseam_instance *instance, const cuseam_source *source,
                                         const cuseam_target *target, cuseam_binary **binary);
 
+/** Compiles sources that call each other's `__device__` functions and links them, with any objects among
+ * them, into one binary of machine code, all through the cache. nvJitLink optimises across the sources.
+ * Without it the driver of the target's `device` links them as they are; with neither it is
+ * `CUSEAM_ERROR_NO_COMPILER`. Inputs that do not link give `CUSEAM_ERROR_COMPILE`, with the log as for
+ * cuseam_compile(). */
+CUSEAM_API cuseam_status cuseam_link(cuseam_instance *instance, const cuseam_source *const *sources,
+                                     size_t count, const cuseam_target *target, cuseam_binary **binary);
+
 /** What the cache did for a compile. */
 typedef uint32_t cuseam_cache_result;
 /** Values of #cuseam_cache_result. */
@@ -86,6 +104,10 @@ typedef struct cuseam_binary_info {
     const char *compiler_path; /**< The compiler's library. */
     uint32_t compiler_version; /**< 12080 is 12.8. */
     cuseam_cache_result cache; /**< Hit, miss or off. */
+    /** Since 1.1. The files that it was made from: the source's `path`, then every header that was read, the
+     * SDK's too. A relative path starts at the compile's working directory. */
+    const char *const *files;
+    size_t file_count; /**< Length of `files`. A plugin of 1.0 lists none. */
 } cuseam_binary_info;
 
 /** Describes a binary. */

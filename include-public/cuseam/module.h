@@ -35,8 +35,9 @@ CUSEAM_API cuseam_status cuseam_module_destroy(cuseam_device *device, OpaqueCUmo
 CUSEAM_API cuseam_status cuseam_module_destroy_async(cuseam_device *device, OpaqueCUmodule module,
                                                      OpaqueCUstream stream);
 
-/** Finds a kernel by its symbol or by a name expression of the source, and loads it fully, so that its
- * first launch cannot block. `CUSEAM_ERROR_NOT_FOUND` lists the kernels that exist. */
+/** Finds a kernel and loads it fully, so that its first launch cannot block. `name` is a name expression of
+ * the source, a symbol, or a C++ name that only one kernel has, such as "maths::sum" or "maths::sum<float>".
+ * `CUSEAM_ERROR_NOT_FOUND` lists the kernels that have the name or, if none has, all. */
 CUSEAM_API cuseam_status cuseam_module_function(cuseam_device *device, OpaqueCUmodule module,
                                                 const char *name, OpaqueCUfunction *function);
 

@@ -1,16 +1,10 @@
 #include "compile/compile.h"
 
-#include "base/fork_guard.h"
-#include "compile/cache/cache.h"
+#include "base/list.h"
 #include "compile/failure.h"
-#include "compile/find/search.h"
+#include "compile/result.h"
 #include "compile/run.h"
-
-struct compilers {
-    compiler_search search;
-    kernel_cache cache;
-    seam_fork_guard callers; /* of any slot, since each takes the locks of the two above */
-};
+#include "device/slots.h"
 
 static cuseam_status enter(cuseam_backend *backend) {
     return seam_fork_guard_enter(&backend->compilers->callers,
@@ -21,14 +15,6 @@ static cuseam_status enter(cuseam_backend *backend) {
 static cuseam_status leave(cuseam_backend *backend, cuseam_status status) {
     return seam_fork_guard_leave(&backend->compilers->callers, status);
 }
-
-/* Fresh or cached, a result is the bytes of a cache entry. */
-typedef struct compiled {
-    cuseam_plugin_binary binary; /* first, so that its address is this struct's */
-    cuseam_binary_info info;
-    cache_entry entry;
-    char *bytes;
-} compiled;
 
 cuseam_status compilers_create(cuseam_backend *backend) {
     backend->compilers = calloc(1, sizeof *backend->compilers);
@@ -52,10 +38,23 @@ static void drop_entry(compiled *result) {
     result->bytes = NULL;
 }
 
+static void free_own(compiled *result) {
+    drop_entry(result);
+    seam_names_free(&result->files);
+    free(result->joined_log);
+}
+
+void compiled_clear(compiled *result) {
+    for (size_t i = 0; i < result->part_count; i++) free_own(&result->parts[i]);
+    free(result->parts);
+    free_own(result);
+    *result = (compiled){0};
+}
+
 static void binary_destroy(cuseam_backend *backend, const cuseam_plugin_binary *binary) {
     (void)backend;
     compiled *result = (compiled *)binary;
-    drop_entry(result);
+    compiled_clear(result);
     free(result);
 }
 
@@ -111,17 +110,49 @@ static cuseam_status check_arch(const char *arch) {
     return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT, "\"%s\" is not a target of " RTC_TITLE, arch);
 }
 
-static cuseam_status compile(cuseam_backend *backend, const cuseam_source *source, const char *arch,
-                             uint32_t driver_version, cuseam_code_format format,
-                             const cuseam_plugin_binary **binary) {
-    CUSEAM_TRY(check_arch(arch));
+/* Headers that were unpacked for one compile are gone by now. */
+static cuseam_status list_files(const cuseam_source *source, compiled *result) {
+    if (source->path) CUSEAM_TRY(seam_names_add(&result->files, seam_format("%s", source->path)));
+    for (uint32_t i = 0; i < result->entry.dependency_count; i++) {
+        const dependency *each = &result->entry.dependencies[i];
+        if (each->kind != DEPENDS_ON_CONTENTS || (source->path && strcmp(each->path, source->path) == 0))
+            continue;
+        if (result->info.cache != CUSEAM_CACHE_OFF || seam_file_query(each->path).type != SEAM_FILE_NONE)
+            CUSEAM_TRY(seam_names_add(&result->files, seam_format("%s", each->path)));
+    }
+    return CUSEAM_OK;
+}
+
+cuseam_status compile_source(cuseam_backend *backend, const cuseam_source *source, const compile_goal *goal,
+                             compiled *result) {
+    compile_request request;
+    cuseam_status status = request_init(&request, source, goal);
+    if (status == CUSEAM_OK) status = fetch_or_compile(backend, &request, result);
+    request_free(&request);
+    return status == CUSEAM_OK ? list_files(source, result) : status;
+}
+
+static cuseam_status make_for_best_arch(const binary_order *order, compiled *result) {
+    const char *suffix = order->is_arch_specific ? rtc_specific_suffix(order->goal.arch) : "";
+    if (*suffix) {
+        char arch[64];
+        compile_goal specific = order->goal;
+        (void)snprintf(arch, sizeof arch, "%s%s", order->goal.arch, suffix);
+        specific.arch = arch;
+        const cuseam_status status = order->make(order->argument, &specific, result);
+        if (status != CUSEAM_ERROR_NO_COMPILER) return status;
+        compiled_clear(result);
+    }
+    return order->make(order->argument, &order->goal, result);
+}
+
+cuseam_status make_binary(cuseam_backend *backend, const binary_order *order,
+                          const cuseam_plugin_binary **binary) {
+    CUSEAM_TRY(check_arch(order->goal.arch));
     compiled *result = calloc(1, sizeof *result);
     if (!result) return SEAM_NO_MEMORY("a binary");
-    compile_request request;
-    cuseam_status status = request_init(&request, source, &(compile_goal){arch, driver_version, format});
-    if (status == CUSEAM_OK) status = enter(backend);
-    if (status == CUSEAM_OK) status = leave(backend, fetch_or_compile(backend, &request, result));
-    request_free(&request);
+    cuseam_status status = enter(backend);
+    if (status == CUSEAM_OK) status = leave(backend, make_for_best_arch(order, result));
     if (status != CUSEAM_OK) {
         binary_destroy(backend, &result->binary);
         return status;
@@ -134,17 +165,40 @@ static cuseam_status compile(cuseam_backend *backend, const cuseam_source *sourc
     info->code_size = entry->code_size;
     info->log = entry->log;
     info->arch = entry->arch;
+    info->files = (const char *const *)result->files.items;
+    info->file_count = result->files.count;
     result->binary = (cuseam_plugin_binary){sizeof result->binary, entry->name_count, entry->names, info};
-    seam_log(backend->options, CUSEAM_LOG_INFO, "%s for %s: %s %s", source->name, info->arch,
+    seam_log(backend->options, CUSEAM_LOG_INFO, "%s for %s: %s %s", order->name, info->arch,
              info->cache == CUSEAM_CACHE_HIT ? "cached from" : "compiled by", info->compiler_path);
     pass_log_to_callback(backend->options, CUSEAM_LOG_WARNING, info->log);
     *binary = &result->binary;
     return CUSEAM_OK;
 }
 
+typedef struct one_source {
+    cuseam_backend *backend;
+    const cuseam_source *source;
+} one_source;
+
+static cuseam_status compile_one(const void *argument, const compile_goal *goal, compiled *result) {
+    const one_source *given = argument;
+    return compile_source(given->backend, given->source, goal, result);
+}
+
+static cuseam_status compile(cuseam_backend *backend, const cuseam_source *source, const char *arch,
+                             uint32_t driver_version, cuseam_code_format format,
+                             const cuseam_plugin_binary **binary) {
+    const binary_order order = {.name = source->name,
+                                .goal = {arch, driver_version, format, PRODUCT_LOADABLE},
+                                .is_arch_specific = source->flags & CUSEAM_SOURCE_ARCH_SPECIFIC,
+                                .make = compile_one,
+                                .argument = &(one_source){backend, source}};
+    return make_binary(backend, &order, binary);
+}
+
 static cuseam_status compiler_describe(cuseam_backend *backend, const char *arch, uint32_t driver_version,
                                        size_t index, cuseam_compiler_info *info) {
-    const compile_goal goal = {arch, driver_version, CUSEAM_CODE_BEST};
+    const compile_goal goal = {.arch = arch, .driver_version = driver_version};
     CUSEAM_TRY(enter(backend));
     return leave(backend, search_describe(&backend->compilers->search, &goal, index, info));
 }
@@ -159,7 +213,7 @@ static cuseam_status load_best(compiler_search *search, const compile_goal *goal
 
 static cuseam_status compiler_function(cuseam_backend *backend, const char *arch, uint32_t driver_version,
                                        const char *name, uint32_t version, cuseam_native_function *function) {
-    const compile_goal goal = {arch, driver_version, CUSEAM_CODE_BEST};
+    const compile_goal goal = {.arch = arch, .driver_version = driver_version};
     compiler *chosen = NULL;
     CUSEAM_TRY(enter(backend));
     CUSEAM_TRY(leave(backend, load_best(&backend->compilers->search, &goal, &chosen)));
@@ -191,4 +245,6 @@ void compile_slots(cuseam_plugin_table *table) {
     table->compiler_function = compiler_function;
     table->cache_describe = cache_describe;
     table->cache_clear = cache_clear;
+    table->source_flags = CUSEAM_SOURCE_ARCH_SPECIFIC;
+    link_slots(table);
 }

@@ -1,4 +1,4 @@
-/* The slots that compile and cache. They touch no driver. */
+/* The slots that compile, link and cache. Only a link may touch the driver. */
 #ifndef COMPILE_H
 #define COMPILE_H
 
@@ -8,7 +8,7 @@
 cuseam_status compilers_create(cuseam_backend *backend);
 void compilers_destroy(cuseam_backend *backend);
 
-/* Fills in the table's slots from `compiles_for` to `cache_clear`. */
+/* Fills in the table's slots from `compiles_for` to `cache_clear`, and `link`. */
 void compile_slots(cuseam_plugin_table *table);
 
 #endif

@@ -46,6 +46,10 @@ static cuseam_status add_own_options(const job *work, bool is_outline, seam_name
         if (work->applied[i] && remedies[i].option)
             CUSEAM_TRY(add_default(work, options, remedies[i].option));
     CUSEAM_TRY(seam_names_keep(options, work->plan.option, NULL));
+    const compile_product product = work->request->goal.product;
+    if (product != PRODUCT_LOADABLE && !request_has_option(work->request, "rdc"))
+        CUSEAM_TRY(add_default(work, options, RTC_RELOCATABLE_OPTION));
+    if (product == PRODUCT_LTO_IR) CUSEAM_TRY(add_default(work, options, RTC_LTO_OPTION));
     if (files->has_extra_tokens) CUSEAM_TRY(seam_names_keep(options, RTC_ALLOW_EXTRA_TOKENS, NULL));
     if (files->needs_preinclude) CUSEAM_TRY(seam_names_keep(options, "--pre-include=" PROLOGUE_NAME, NULL));
     if (is_outline) CUSEAM_TRY(seam_names_keep(options, LIST_QUESTIONS_OPTION, NULL));
@@ -139,7 +143,11 @@ static cuseam_status compile_to_the_end(job *work) {
 
 static cuseam_status fetch_code(const job *work, char **code, size_t *size) {
     const rtc_functions *rtc = &work->chosen->rtc;
-    if (work->plan.format == CUSEAM_CODE_PTX) {
+    if (work->request->goal.product == PRODUCT_LTO_IR) {
+        if (!rtc->lto_size || !rtc->lto)
+            return SEAM_FAIL(CUSEAM_ERROR_NO_COMPILER, "%s cannot give LTO-IR", work->chosen->path);
+        CUSEAM_TRY(read_output(work, rtc->lto_size, rtc->lto, code, size));
+    } else if (work->plan.format == CUSEAM_CODE_PTX) {
         CUSEAM_TRY(read_output(work, rtc->text_size, rtc->text, code, size));
         *size = strlen(*code);
     } else {

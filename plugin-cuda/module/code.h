@@ -21,4 +21,7 @@ typedef struct code_summary {
 cuseam_status code_inspect(const void *code, size_t size, code_summary *summary);
 void code_summary_free(code_summary *summary);
 
+/* Appends a kernel without parameters. Gives null when out of memory. */
+code_kernel *code_add_kernel(code_summary *summary, const void *name, size_t length);
+
 #endif

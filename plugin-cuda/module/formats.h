@@ -29,9 +29,6 @@ static inline uint64_t code_number(code_bytes bytes, uint64_t offset, unsigned w
     SEAM_FAIL(CUSEAM_ERROR_INVALID_CODE,                                                                     \
               "the %s is truncated or damaged: %s; pass the whole file and its size", format, what)
 
-/* Appends a kernel without parameters. Gives null when out of memory. */
-code_kernel *code_add_kernel(code_summary *summary, const void *name, size_t length);
-
 cuseam_status code_read_elf(code_bytes elf, code_summary *summary);
 cuseam_status code_read_ptx(code_bytes ptx, code_summary *summary);
 

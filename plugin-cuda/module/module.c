@@ -1,9 +1,7 @@
 /* Modules, and what is known of their kernels. A module's state is its code_summary. */
 #include "base/os/thread.h"
 #include "device/slots.h"
-#include "module/code.h"
-
-enum { MOST_KERNELS_LISTED = 40 };
+#include "module/lookup.h"
 
 static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmodule *module) {
     char log[4096] = "";
@@ -18,9 +16,24 @@ static cuseam_status load_image(const gpu *device, const void *image, OpaqueCUmo
                      *log ? "\n" : "", log);
 }
 
+/* Compressed code hides its kernels from us, but not from the driver. */
+static void learn_names(const driver *cu, const CUfunction *kernels, unsigned count, code_summary *summary) {
+    code_summary learned = {.kernels_known = true};
+    for (unsigned i = 0; i < count && learned.kernels_known; i++) {
+        const char *name = NULL;
+        code_kernel *kernel = cu->function_name(&name, kernels[i]) == CUDA_SUCCESS
+                                  ? code_add_kernel(&learned, name, strlen(name))
+                                  : NULL;
+        if (kernel) kernel->parameter_count = -1;
+        learned.kernels_known = kernel != NULL;
+    }
+    code_summary_free(learned.kernels_known ? summary : &learned);
+    if (learned.kernels_known) *summary = learned;
+}
+
 /* The driver would load each kernel when it is first looked up. That returns at once, but then no stream goes
    on until all earlier work is done. A kernel that does not load here gives its error at its lookup. */
-static void load_kernels(const driver *cu, CUmodule module, const code_summary *summary) {
+static void load_kernels(const driver *cu, CUmodule module, code_summary *summary) {
     unsigned count = 0;
     const bool can_list = cu->module_function_count && cu->module_functions && cu->function_load;
     CUfunction *kernels = can_list && cu->module_function_count(&count, module) == CUDA_SUCCESS && count
@@ -28,6 +41,7 @@ static void load_kernels(const driver *cu, CUmodule module, const code_summary *
                               : NULL;
     const bool listed = kernels && cu->module_functions(kernels, count, module) == CUDA_SUCCESS;
     for (unsigned i = 0; listed && i < count; i++) (void)cu->function_load(kernels[i]);
+    if (listed && !summary->kernels_known && cu->function_name) learn_names(cu, kernels, count, summary);
     free(kernels);
     for (size_t i = 0; !listed && i < summary->kernel_count; i++) {
         CUfunction kernel = NULL;
@@ -35,20 +49,20 @@ static void load_kernels(const driver *cu, CUmodule module, const code_summary *
     }
 }
 
-static cuseam_status load_whole(const gpu *device, const void *image, const code_summary *summary,
+static cuseam_status load_whole(const gpu *device, const void *image, code_summary *summary,
                                 OpaqueCUmodule *module) {
     CUSEAM_TRY(load_image(device, image, module));
     if (IS_CUDA) load_kernels(device->cu, SEAM_POINTER(*module), summary);
     return CUSEAM_OK;
 }
 
-static cuseam_status load_in_context(const gpu *device, const void *image, const code_summary *summary,
+static cuseam_status load_in_context(const gpu *device, const void *image, code_summary *summary,
                                      OpaqueCUmodule *module) {
     RETURN_BESIDE_CAPTURES(device, load_whole(device, image, summary, module));
 }
 
 /* The driver reads text up to a zero byte, and binary code through aligned structs. */
-static cuseam_status load(const gpu *device, const void *code, size_t size, const code_summary *summary,
+static cuseam_status load(const gpu *device, const void *code, size_t size, code_summary *summary,
                           OpaqueCUmodule *module) {
     if (!summary->is_text && (uintptr_t)code % 16 == 0) return load_in_context(device, code, summary, module);
     char *copy = malloc(size + 1);
@@ -81,21 +95,6 @@ static cuseam_status module_destroy(gpu *device, const cuseam_plugin_module *mod
     free(module->state);
     if (forked) return CUSEAM_OK;
     RETURN_BESIDE_CAPTURES(device, CU(device->cu, module_unload, SEAM_POINTER(module->handle)));
-}
-
-static cuseam_status missing_kernel(const code_summary *summary, const char *name) {
-    seam_message_set(
-        "the module has no kernel \"%.200s\"; declare a C++ kernel extern \"C\", or list it in the "
-        "source's name_expressions",
-        name);
-    if (summary->kernels_known && summary->kernel_count == 0)
-        seam_message_set("%s. It has no kernels at all", seam_message());
-    for (size_t i = 0; i < summary->kernel_count && i < MOST_KERNELS_LISTED; i++)
-        seam_message_set("%s%s%.150s", seam_message(), i ? ", " : ". Its kernels are ",
-                         summary->kernels[i].name);
-    if (summary->kernel_count > MOST_KERNELS_LISTED)
-        seam_message_set("%s and %zu more", seam_message(), summary->kernel_count - MOST_KERNELS_LISTED);
-    return CUSEAM_ERROR_NOT_FOUND;
 }
 
 /* The driver marks the end of the parameters by refusing the next index. */
@@ -176,10 +175,7 @@ static cuseam_status describe(const gpu *device, cuseam_plugin_function *functio
 static cuseam_status find_function(const gpu *device, const cuseam_plugin_module *module, const char *name,
                                    cuseam_plugin_function *function) {
     CUfunction kernel = NULL;
-    const CUresult result = device->cu->module_function(&kernel, SEAM_POINTER(module->handle), name);
-    if (result == CUDA_ERROR_NOT_FOUND || (result == CUDA_ERROR_INVALID_VALUE && !*name))
-        return missing_kernel(module->state, name);
-    CUSEAM_TRY(driver_check(device->cu, result, driver_name_module_function));
+    CUSEAM_TRY(lookup_kernel(device->cu, SEAM_POINTER(module->handle), module->state, &name, &kernel));
     SEAM_SET_POINTER(function->handle, kernel);
     CUSEAM_TRY(describe(device, function));
     if (function->parameter_count < 0) recall_parameters(module->state, name, function);

@@ -1,5 +1,6 @@
 /* What is compiled at run time also runs. The sources in share/compile are those of
  * tests/unit/compile/kernels. */
+#include "busy.h"
 #include "support.h"
 
 static void open_with_compiler(void) {
@@ -84,8 +85,109 @@ Test(compile, lists_the_kernels_when_a_name_is_missing) {
     OpaqueCUmodule module;
     OpaqueCUfunction function;
     OK(cuseam_module_compile(device, &source, &module));
-    FAILS(CUSEAM_ERROR_NOT_FOUND, "_Z5scalePf", cuseam_module_function(device, module, "scale", &function));
+    FAILS(CUSEAM_ERROR_NOT_FOUND, "_Z5scalePf", cuseam_module_function(device, module, "scal", &function));
     cr_assert(strstr(cuseam_last_error(), "extern \"C\""));
+}
+
+static cuseam_binary_info info_of(cuseam_binary *binary) {
+    cuseam_binary_info info = {.struct_size = sizeof info};
+    OK(cuseam_binary_get_info(instance, binary, &info));
+    return info;
+}
+
+static bool is_cuda(void) {
+    return strncmp(test_selector(), "cuda", strlen("cuda")) == 0;
+}
+
+Test(compile, finds_a_cxx_kernel_by_its_plain_name_or_lists_the_candidates) {
+    if (test_has_first_plugin()) cr_skip_test("the plugin of 1.0 finds only symbols");
+    const cuseam_source source = {
+        .struct_size = sizeof source,
+        .text = "namespace maths {\n"
+                "__device__ int factor = 3;\n"
+                "template <class T> __global__ void triple(T *value) { *value *= factor; }\n"
+                "template __global__ void triple(float *);\n"
+                "template __global__ void triple(int *);\n"
+                "__global__ void clear(int *value) { *value = 0; }\n"
+                "}\n"};
+    OpaqueCUmodule module;
+    OpaqueCUfunction function, by_symbol;
+    OK(cuseam_module_compile(device, &source, &module));
+    OK(cuseam_module_function(device, module, "maths::clear", &function));
+    OK(cuseam_module_function(device, module, "_ZN5maths5clearEPi", &by_symbol));
+    cr_assert_arr_eq(&function, &by_symbol, sizeof function);
+    FAILS(CUSEAM_ERROR_NOT_FOUND, "maths::clear(int*)",
+          cuseam_module_function(device, module, "clear", &function));
+    FAILS(CUSEAM_ERROR_NOT_FOUND, "maths::triple<float>(float*)",
+          cuseam_module_function(device, module, "maths::triple", &function));
+    cr_assert(strstr(cuseam_last_error(), "maths::triple<int>(int*)") &&
+              !strstr(cuseam_last_error(), "clear"));
+    int32_t whole = 7;
+    run(module, "maths::triple<int>", 1, &whole, sizeof whole, NULL);
+    cr_assert_eq(whole, 21);
+}
+
+Test(compile, gives_a_source_its_devices_own_features) {
+    cuseam_source source = templates;
+    source.flags = CUSEAM_SOURCE_ARCH_SPECIFIC;
+    const cuseam_target target = {.struct_size = sizeof target, .device = device};
+    cuseam_binary *binary;
+    if (test_has_first_plugin()) {
+        FAILS(CUSEAM_ERROR_UNSUPPORTED, "ARCH_SPECIFIC", cuseam_compile(instance, &source, &target, &binary));
+        return;
+    }
+    cuseam_device_info gpu = {.struct_size = sizeof gpu};
+    OK(cuseam_device_get_info(device, &gpu));
+    OK(cuseam_compile(instance, &source, &target, &binary));
+    const cuseam_binary_info info = info_of(binary);
+    if (info.format == CUSEAM_CODE_MACHINE)
+        cr_assert_str_eq(info.arch + strlen(gpu.arch), is_cuda() && gpu.compute_major >= 9 ? "a" : "");
+    OpaqueCUmodule module;
+    int32_t whole = 7;
+    OK(cuseam_module_load_binary(device, binary, &module));
+    run(module, names[1], 1, &whole, sizeof whole, NULL);
+    cr_assert_eq(whole, 21);
+}
+
+/* The fake driver's linker gives back its first input, so that has all that the kernel's twin needs. */
+static void expect_linked_sources_run(void) {
+    cuseam_source caller = templates;
+    caller.text = "__device__ int same(int value);\n"
+                  "extern \"C\" __device__ int zero();\n"
+                  "namespace maths {\n"
+                  "__device__ int factor = 3;\n"
+                  "template <class T> __global__ void triple(T *value) { *value *= same(factor) + zero(); }\n"
+                  "}\n";
+    const cuseam_source callee = {.struct_size = sizeof callee,
+                                  .text = "__device__ int same(int value) { return value; }"};
+    const cuseam_source object = {.struct_size = sizeof object,
+                                  .flags = CUSEAM_SOURCE_OBJECT,
+                                  .text = ".version 7.0\n.target sm_52\n.address_size 64\n"
+                                          ".visible .func (.param .b32 result) zero() {\n"
+                                          "    st.param.b32 [result], 0;\n"
+                                          "    ret;\n"
+                                          "}\n"};
+    const cuseam_source *const sources[] = {&caller, &callee, &object};
+    const cuseam_target target = {.struct_size = sizeof target, .device = device};
+    cuseam_binary *binary;
+    if (test_has_first_plugin() || !is_cuda()) {
+        FAILS(CUSEAM_ERROR_UNSUPPORTED, "cannot link", cuseam_link(instance, sources, 3, &target, &binary));
+        return;
+    }
+    OpaqueCUmodule module;
+    int32_t whole = 7;
+    OK(cuseam_link(instance, sources, 3, &target, &binary));
+    OK(cuseam_module_load_binary(device, binary, &module));
+    run(module, names[1], 1, &whole, sizeof whole, NULL);
+    cr_assert_eq(whole, 21);
+    if (!test_fake())
+        FAILS(CUSEAM_ERROR_COMPILE, "zero", cuseam_link(instance, sources, 2, &target, &binary));
+}
+
+Test(compile, links_sources_and_objects_with_either_linker) {
+    expect_linked_sources_run();
+    test_set_environment("CUSEAM_NVJITLINK", test_build_path("no-such-library"));
+    expect_linked_sources_run();
 }
 
 Test(compile, runs_the_standard_headers) {

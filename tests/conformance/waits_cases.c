@@ -173,6 +173,16 @@ static const cuseam_source *the_source(void) {
     return &source;
 }
 
+static const cuseam_source *const *the_sources_to_link(void) {
+    static const cuseam_source *const sources[] = {&source};
+    cuseam_binary *binary;
+    if (!the_binary()) return sources;
+    const cuseam_status status = cuseam_link(instance, sources, 1, the_target(), &binary);
+    if (only_if(status != CUSEAM_ERROR_UNSUPPORTED)) OK(status);
+    OK(cuseam_binary_destroy(instance, binary));
+    return sources;
+}
+
 static cuseam_instance *instance_with_compiler(void) {
     the_binary();
     return instance;
@@ -530,6 +540,7 @@ CASE_THROUGH(cuseam_capture_end, "", capture_a_fill, PINNED, stream);
 CASE(cuseam_graph_launch, device, the(THING_GRAPH)->graph, stream);
 
 CASE(cuseam_compile, instance, the_source(), the_target(), &out.binary);
+CASE(cuseam_link, instance, the_sources_to_link(), 1, the_target(), &out.binary);
 CASE(cuseam_binary_get_info, instance, the_binary(), INFO(cuseam_binary_info));
 CASE(cuseam_binary_lowered_name, instance, the_binary(), expressions[0], OUT(const char *));
 CASE(cuseam_binary_destroy, instance, the_binary());

@@ -32,6 +32,8 @@ enum { RTC_SUCCESS = 0, RTC_OUT_OF_MEMORY = 1, RTC_BUILTINS_FAILED = 7 };
     X(machine, "Get" RTC_MACHINE_CODE, true, int, (rtc_program *, char *))                                   \
     X(text_size, "Get" RTC_TEXT_CODE "Size", true, int, (rtc_program *, size_t *))                           \
     X(text, "Get" RTC_TEXT_CODE, true, int, (rtc_program *, char *))                                         \
+    X(lto_size, "GetLTOIRSize", false, int, (rtc_program *, size_t *))                                       \
+    X(lto, "GetLTOIR", false, int, (rtc_program *, char *))                                                  \
     X(unpack_headers, "InstallBundledHeaders", false, int,                                                   \
       (const char *folder, unsigned flags, const char **error))                                              \
     X(remove_headers, "RemoveBundledHeaders", false, int, (const char *folder, const char **error))

@@ -22,6 +22,12 @@ static const char *value_of(const char *option, const char *const *spellings) {
 
 #define VALUE_OF(option, ...) value_of(option, (const char *const[]){__VA_ARGS__, NULL})
 
+bool source_has_option(const cuseam_source *source, const char *const *spellings) {
+    for (size_t i = 0; i < source->option_count; i++)
+        if (value_of(source->options[i], spellings)) return true;
+    return false;
+}
+
 bool request_has_option(const compile_request *request, const char *spelling) {
     for (size_t i = 0; i < request->options.count; i++) {
         /* The compiler takes each long option with one dash too. */
@@ -119,6 +125,7 @@ digest request_key(const compile_request *request, const compiler *chosen) {
                                 ENTRY_VERSION,
                                 chosen->version,
                                 rtc_wants_text(&request->goal),
+                                request->goal.product,
                                 source->header_count};
     digest key = chosen->identity;
     digest_add(&key, numbers, sizeof numbers);

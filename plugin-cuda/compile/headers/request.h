@@ -24,6 +24,9 @@ void request_free(compile_request *request);
 /* Whether an option of this name was given, with any value. */
 bool request_has_option(const compile_request *request, const char *spelling);
 
+/* The same of a source, for any of the spellings, which end with a null. */
+bool source_has_option(const cuseam_source *source, const char *const *spellings);
+
 /* Covers all that decides the result, but for the header files, which the entry lists. */
 digest request_key(const compile_request *request, const compiler *chosen);
 

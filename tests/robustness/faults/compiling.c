@@ -70,6 +70,33 @@ static cuseam_status compiling(void) {
 }
 SWEEP(compiling, .needs_gpu = true)
 
+/* The fake toolkit has no nvJitLink, so the driver links. */
+static cuseam_status linking(void) {
+    const cuseam_source source = {.struct_size = sizeof source,
+                                  .flags = CUSEAM_SOURCE_ARCH_SPECIFIC,
+                                  .text = test_kernels_ptx,
+                                  .name_expressions = (const char *[]){"affine<int>"},
+                                  .name_expression_count = 1};
+    const cuseam_source object = {
+        .struct_size = sizeof object, .flags = CUSEAM_SOURCE_OBJECT, .path = sweep_path("object.ptx")};
+    const cuseam_source *const sources[] = {&source, &object};
+    const cuseam_target target = {.struct_size = sizeof target, .device = device};
+    cuseam_binary *binary;
+    cuseam_binary_info info = {.struct_size = sizeof info};
+    const char *lowered;
+    STEP(cuseam_cache_clear(instance));
+    STEP(cuseam_link(instance, sources, 2, &target, &binary));
+    STEP(cuseam_binary_get_info(instance, binary, &info));
+    STEP(cuseam_binary_lowered_name(instance, binary, "affine<int>", &lowered));
+    EXPECT(strcmp(info.arch, "sm_90a") == 0 && info.file_count == 1 && strstr(info.code, lowered));
+    return CUSEAM_OK;
+}
+
+static void write_object(void) {
+    write_file("object.ptx", "", test_kernels_ptx);
+}
+SWEEP(linking, .needs_gpu = true, .prepare = write_object)
+
 static cuseam_status listing_compilers(void) {
     cuseam_compiler_info info = {.struct_size = sizeof info};
     size_t count;

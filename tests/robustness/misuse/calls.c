@@ -168,6 +168,10 @@ static void misuse_the_compiler(void) {
            &((cuseam_target){sizeof(cuseam_target), ENUM(CUSEAM_CODE_PTX), NULL,
                              SOME_HANDLE(DESTROYED | FOREIGN, device)}),
            OUT(cuseam_binary *));
+    MISUSE(cuseam_link, INSTANCE, POINTER(((const cuseam_source *[]){INPUT_STRUCT(valid_source)})),
+           NUMBER(PAST_LIMIT, 1),
+           &((cuseam_target){sizeof(cuseam_target), ENUM(CUSEAM_CODE_MACHINE), NULL, live.device}),
+           OUT(cuseam_binary *));
     MISUSE(cuseam_binary_get_info, INSTANCE, HANDLE(binary), INFO(cuseam_binary_info));
     MISUSE(cuseam_binary_lowered_name, INSTANCE, HANDLE(binary), POINTER("affine<int>"), OUT(const char *));
     MISUSE(cuseam_binary_destroy, INSTANCE, HANDLE_OR_NULL(binary));

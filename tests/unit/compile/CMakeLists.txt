@@ -10,8 +10,8 @@ endforeach()
 
 # With whichever compiler this machine has. The parsers are also tested alone.
 set(plugin "${PROJECT_SOURCE_DIR}/plugin-cuda")
-cuseam_add_suite(compile fixture.c cache.c code.c decode.c differential.c entry.c library.c process.c sources.c
-  "${plugin}/module/code.c" "${plugin}/module/elf.c" "${plugin}/module/ptx.c"
+cuseam_add_suite(compile fixture.c cache.c code.c decode.c differential.c entry.c library.c link.c names.c process.c sources.c
+  "${plugin}/module/code.c" "${plugin}/module/demangle.c" "${plugin}/module/elf.c" "${plugin}/module/ptx.c"
   "${plugin}/compile/headers/decode.c" "${plugin}/compile/cache/entry.c" "${plugin}/compile/cache/hash.c")
 target_include_directories(test-compile PRIVATE "${plugin}")
 target_link_libraries(test-compile PRIVATE cuseam-xxhash)

@@ -18,9 +18,10 @@ from_pip() {
     python3 -m pip install --quiet --no-deps --no-compile --target "$prefix/lib/python3.12/site-packages" "$@"
 }
 
-fetch() {
-    name=nvrtc-$1-$2
-    installer=from_$1
+# fetch_as NAME INSTALLER PACKAGE...
+fetch_as() {
+    name=$1
+    installer=$2
     shift 2
     [ -e "$deps/$name/complete" ] && return
     if [ "$installer" = from_conda ] && ! command -v micromamba >/dev/null; then
@@ -35,6 +36,13 @@ fetch() {
         echo "could not install $name; the tests that need it will be skipped" >&2
         status=1
     fi
+}
+
+fetch() {
+    layout=$1
+    version=$2
+    shift 2
+    fetch_as "nvrtc-$layout-$version" "from_$layout" "$@"
 }
 
 case $(uname -m) in
@@ -52,4 +60,6 @@ fetch conda 13.2 cuda-nvrtc=13.2 "cuda-cudart-dev_$platform=13.2" "cuda-cccl_$pl
     "cuda-crt-dev_$platform=13.2"
 # With no headers but those inside it.
 fetch pip 13.3 nvidia-cuda-nvrtc==13.3.33
+# It reads the command's fatbins.
+fetch_as cuobjdump from_pip nvidia-cuda-cuobjdump==13.4.92
 exit $status
