@@ -17,9 +17,9 @@ typedef struct text_list {
 /* The command line. What it left out is null, false or empty. */
 typedef struct request {
     const char *operand;
-    const char *arch, *output_path, *device;
-    text_list include_dirs, defines;
-    bool json, ptx;
+    const char *output_path, *depfile_path, *device;
+    text_list archs, include_dirs, defines, options;
+    bool json, ptx, fatbin, arch_specific;
 } request;
 
 /* One run of a command. */

@@ -20,15 +20,20 @@ static const command commands[] = {
     {"info", " --json ", NULL, 0, run_info, "[--json]",
      "Shows the plugins, devices and compilers that were found, and why any was rejected.",
      JSON_HELP "\nIt exits with 0 without a GPU too.\n"},
-    {"compile", " --arch --ptx -I -D -o --json ", "a FILE to compile", 0, run_compile,
-     "FILE [--arch sm_90] [--ptx] [-I DIR] [-D NAME=VALUE] [-o OUT] [--json]",
-     "Compiles a CUDA source file to a cubin or PTX, through the kernel cache.",
-     "  --arch ARCH      the target, which needs no GPU (default: the first GPU, else " DEFAULT_ARCH ")\n"
+    {"compile", " --arch --arch-specific --ptx --fatbin -I -D -X -o --depfile --json ", "a FILE to compile",
+     0, run_compile, "FILE [--arch sm_90]... [-I DIR] [-D NAME=VALUE] [-X OPTION] [-o OUT] [OPTIONS]",
+     "Compiles a CUDA source file to a cubin, a fatbin or PTX, through the kernel cache.",
+     "  --arch ARCH      the target, which needs no GPU (default: the first GPU, else " DEFAULT_ARCH ");\n"
+     "                   several give a fatbin with a cubin for each, and PTX for the newest\n"
+     "  --arch-specific  allow each target's own features: sm_90 becomes sm_90a\n"
      "  --ptx            make PTX\n"
+     "  --fatbin         make a fatbin for one target too\n"
      "  -I DIR           search DIR for headers; may be repeated\n"
      "  -D NAME[=VALUE]  define a macro; may be repeated\n"
+     "  -X OPTION        pass one option to the compiler; may be repeated\n"
      "  -o OUT           the file to write, or - for standard output\n"
-     "                   (default: FILE's name with .cubin or .ptx, in the working directory)\n" JSON_HELP},
+     "                   (default: FILE's name with .cubin, .fatbin or .ptx, in the working directory)\n"
+     "  --depfile FILE   write the files that were read, as a rule for Make or Ninja\n" JSON_HELP},
     {"selftest", " --device ", NULL, CUSEAM_INSTANCE_NO_CACHE, run_selftest, "[--device SELECTOR]",
      "Runs a short, real check of each feature that a device has.",
      "  --device SELECTOR  cuda, cuda:1, hip:0, host, a UUID, or any (the default)\n"},
@@ -59,10 +64,12 @@ static void read_option(command_line *line, char ***at) {
         const char **value;
         text_list *list;
     } options[] = {
-        {"--json", .flag = &wanted->json},     {"--ptx", .flag = &wanted->ptx},
-        {"--arch", .value = &wanted->arch},    {"--device", .value = &wanted->device},
-        {"-o", .value = &wanted->output_path}, {"-I", .list = &wanted->include_dirs},
-        {"-D", .list = &wanted->defines},
+        {"--json", .flag = &wanted->json},      {"--ptx", .flag = &wanted->ptx},
+        {"--fatbin", .flag = &wanted->fatbin},  {"--arch-specific", .flag = &wanted->arch_specific},
+        {"--device", .value = &wanted->device}, {"--depfile", .value = &wanted->depfile_path},
+        {"-o", .value = &wanted->output_path},  {"--arch", .list = &wanted->archs},
+        {"-I", .list = &wanted->include_dirs},  {"-D", .list = &wanted->defines},
+        {"-X", .list = &wanted->options},
     };
     const char *word = **at;
     const bool is_long = word[1] == '-';
@@ -72,7 +79,7 @@ static void read_option(command_line *line, char ***at) {
     for (size_t i = 0; i < SEAM_LENGTH(options); i++) {
         const char *name = options[i].name;
         if (strlen(name) != length || strncmp(word, name, length) != 0) continue;
-        char spaced[16];
+        char spaced[32];
         (void)snprintf(spaced, sizeof spaced, " %s ", name);
         if (!line->command || !strstr(line->command->options, spaced)) break;
 
@@ -81,8 +88,8 @@ static void read_option(command_line *line, char ***at) {
             *options[i].flag = true;
             return;
         }
-        /* No value begins with two dashes, so "-o --json" is a value forgotten. */
-        if (!value && (*at)[1] && !seam_starts_with((*at)[1], "--")) value = *++*at;
+        /* Only a compiler's option begins with two dashes, so "-o --json" is a value forgotten. */
+        if (!value && (*at)[1] && (equal(name, "-X") || !seam_starts_with((*at)[1], "--"))) value = *++*at;
         if (!value || !*value)
             MISUSE(line, "%s needs a value", name);
         else if (options[i].list)
@@ -123,15 +130,21 @@ static void check_request(command_line *line) {
         MISUSE(line, "cache needs %s, not \"%s\"", chosen->operand, wanted->operand);
     else if (wanted->json && wanted->output_path && equal(wanted->output_path, "-"))
         MISUSE(line, "--json and \"-o -\" both want standard output; give -o a file");
+    else if (wanted->fatbin && wanted->archs.count == 0)
+        MISUSE(line, "--fatbin needs --arch");
+    else if (wanted->depfile_path && wanted->output_path && equal(wanted->output_path, "-"))
+        MISUSE(line, "--depfile needs the name of an output; give -o a file");
 }
 
 static cuseam_status read_command_line(char **arguments, command_line *line) {
     size_t count = 0;
     while (arguments[count]) count++;
-    line->request->include_dirs.items = calloc(count + 1, sizeof(char *));
-    line->request->defines.items = calloc(count + 1, sizeof(char *));
-    if (!line->request->include_dirs.items || !line->request->defines.items)
-        return SEAM_NO_MEMORY("the arguments");
+    request *wanted = line->request;
+    text_list *const lists[] = {&wanted->archs, &wanted->include_dirs, &wanted->defines, &wanted->options};
+    for (size_t i = 0; i < SEAM_LENGTH(lists); i++) {
+        lists[i]->items = calloc(count + 1, sizeof(char *));
+        if (!lists[i]->items) return SEAM_NO_MEMORY("the arguments");
+    }
 
     bool options_ended = false;
     for (char **at = arguments + (count > 0); *at; at++) {
@@ -229,6 +242,8 @@ int main(int argc, char **argv) {
     const bool succeeded = finish(&run, json, status);
     free(run.request.include_dirs.items);
     free(run.request.defines.items);
+    free(run.request.options.items);
+    free(run.request.archs.items);
     free(run.errors.data);
     if (misused) return EXIT_USAGE;
     return succeeded ? EXIT_SUCCESS : EXIT_FAILED;

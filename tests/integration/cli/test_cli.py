@@ -5,7 +5,10 @@ Runs the command as a user does. It is in Python for a strict reader of JSON and
 
 import json
 import os
+import re
 import resource
+import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -13,6 +16,7 @@ import unittest
 from pathlib import Path
 
 BUILD = Path(sys.argv.pop(1)).resolve()
+ROOT = Path(__file__).parents[3]
 KERNEL = 'extern "C" __global__ void answer(int *x) { *x = 42; }\n'
 # A quote, a backslash, controls, a true letter, then a lone, a cut, an overlong and a surrogate sequence.
 ODD = os.fsdecode(b'a"b\\c\n\x01 \xc3\xa9 \xff \xe2\x82 \xc0\xaf \xed\xa0\x80')
@@ -82,6 +86,9 @@ class Usage(Command):
             (["compile", "a.cu", "-o", "--ptx"], "-o needs a value"),
             (["compile", "a.cu", "-oa", "-ob"], "twice"),
             (["compile", "a.cu", "-o", "-", "--json"], "standard output"),
+            (["compile", "a.cu", "-X"], "-X needs a value"),
+            (["compile", "a.cu", "--fatbin"], "needs --arch"),
+            (["compile", "a.cu", "-o", "-", "--depfile", "d"], "name of an output"),
             (["selftest", "--device"], "needs a value"),
             (["cache"], "clear"),
             (["cache", "purge"], '"purge"'),
@@ -162,7 +169,7 @@ class Info(Command):
                 return set()
             return set(value) | keys([item for key, item in value.items() if key != "capabilities"])
 
-        manual = (Path(__file__).parents[3] / "docs/command.md").read_text()
+        manual = (ROOT / "docs/command.md").read_text()
         printed = keys([self.run_json("info"), self.run_json("compile", "absent.cu", code=1)])
         self.assertEqual({key for key in printed if f"`{key}`" not in manual}, set())
 
@@ -199,21 +206,23 @@ class Selftest(Command):
 
 
 @needs_plugin
-class Compile(Command):
+class WithCompiler(Command):
     missing = None
 
     def setUp(self):
         super().setUp()
-        if Compile.missing is None:
-            Compile.missing = self.run_json("info")["no_compiler_reason"]
-        if Compile.missing:
-            self.skipTest(Compile.missing)
+        if WithCompiler.missing is None:
+            WithCompiler.missing = self.run_json("info")["no_compiler_reason"]
+        if WithCompiler.missing:
+            self.skipTest(WithCompiler.missing)
         self.source = self.folder / "k.cu"
         self.source.write_text(KERNEL)
 
     def files(self):
         return sorted(path.name for path in self.folder.iterdir())
 
+
+class Compile(WithCompiler):
     def test_misses_then_hits_until_the_cache_is_cleared(self):
         first = self.run_json("compile", "k.cu", "--arch", "sm_80")
         cubin = (self.folder / "k.cubin").read_bytes()
@@ -286,6 +295,112 @@ class Compile(Command):
         for output in ("/dev/full", "absent/k.cubin", "."):
             self.assertIn("cannot write", self.run_cuseam("compile", "k.cu", "-o", output, code=1).err)
         self.assertEqual(((self.folder / "k.cubin").read_text(), self.files()), ("old", ["k.cu", "k.cubin"]))
+
+
+def fatbin_entries(fatbin):
+    """The header and the code of each entry."""
+    at = 16
+    while at < len(fatbin):
+        header_size, size = struct.unpack_from("<IQ", fatbin, at + 4)
+        yield fatbin[at : at + header_size], fatbin[at + header_size : at + header_size + size]
+        at += header_size + size
+
+
+class AheadOfTime(WithCompiler):
+    def tool(self, name, *arguments, code=0):
+        fetched = ROOT / ".deps/cuobjdump/lib/python3.12/site-packages/nvidia/cu13/bin"
+        places = [os.environ["PATH"], str(fetched), "/usr/local/cuda/bin"]
+        program = shutil.which(name, path=os.pathsep.join(places)) or self.skipTest(f"{name} was not found")
+        done = subprocess.run([program, *arguments], cwd=self.folder, capture_output=True, timeout=60)
+        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
+        return done.stdout.decode()
+
+    def test_passes_options_to_the_compiler(self):
+        self.source.write_text("__global__ void k(float *x) { *x = sinf(*x) + sizeof TEXT; }\n")
+        text = "-DTEXT=\"a b;$#'\""
+        ptx = self.run_cuseam("compile", "k.cu", "--ptx", "-X", "--use_fast_math", f"-X{text}", "-o-").out
+        self.assertIn("sin.approx", ptx)
+        self.assertIn("0f41000000", ptx)  # 8.0
+        self.assertIn("--no-such", self.run_cuseam("compile", "k.cu", "-X", "--no-such", code=1).err)
+
+    def test_several_architectures_give_a_cubin_each_and_ptx_for_the_newest(self):
+        arguments = ("compile", "k.cu", "--arch", "sm_90", "--arch", "sm_80", "--arch=sm_90")
+        made = self.run_json(*arguments)
+        self.assertEqual((made["output"], made["format"], made["arch"]), ("k.fatbin", "fatbin", "sm_90 sm_80"))
+        fatbin = (self.folder / "k.fatbin").read_bytes()
+        self.assertEqual((made["size"], made["cache"]), (len(fatbin), "miss"))
+        self.assertEqual(self.run_json(*arguments)["cache"], "hit")
+        codes = [code.rstrip(b"\0") for _, code in fatbin_entries(fatbin)]
+        alone = [["--arch=sm_90"], ["--arch=sm_80"], ["--arch=sm_90", "--ptx"]]
+        self.assertEqual(
+            codes, [self.run_cuseam("compile", "k.cu", "-o-", *each).stdout.rstrip(b"\0") for each in alone]
+        )
+
+    def test_cuobjdump_reads_the_fatbin(self):
+        self.run_cuseam("compile", "k.cu", "--arch=sm_80", "--arch=sm_90", "--arch-specific")
+        listed = self.tool("cuobjdump", "--list-elf", "--list-ptx", "k.fatbin")
+        self.assertEqual(re.findall(r"sm_\w+\.\w+", listed), ["sm_80.cubin", "sm_90a.cubin", "sm_90.ptx"])
+        self.assertIn(".entry answer", self.tool("cuobjdump", "--dump-ptx", "k.fatbin"))
+        self.assertEqual(self.tool("cuobjdump", "--dump-elf-symbols", "k.fatbin").count("STO_ENTRY"), 2)
+
+    def test_the_headers_of_its_entries_are_those_that_the_toolkit_writes(self):
+        if not self.run_json("compile", "k.cu")["compiler_version"].startswith("13."):
+            self.skipTest("the toolkit is older than 13")
+        numbers = ("80", "90a", "100f", "120")
+        images = [f"--image3=kind=elf,sm={number},file={number}" for number in numbers]
+        for number in numbers:
+            self.run_cuseam("compile", "k.cu", f"--arch=sm_{number}", "-o", number)
+        self.run_cuseam("compile", "k.cu", "--arch=compute_120")
+        self.run_cuseam("compile", "k.cu", *(f"--arch=sm_{number}" for number in numbers))
+        images.append("--image3=kind=ptx,sm=120,file=k.ptx")
+        self.tool("fatbinary", "-64", "--compress=false", "--create=theirs", *images)
+        ours, theirs = (
+            # The toolkit drops the comments from PTX, so the sizes differ.
+            [header[:8] + header[16:] for header, _ in fatbin_entries((self.folder / name).read_bytes())]
+            for name in ("k.fatbin", "theirs")
+        )
+        self.assertEqual(ours, theirs)
+
+    def test_a_failure_names_its_architecture_and_writes_nothing(self):
+        self.source.write_text("#if __CUDA_ARCH__ == 900\n#error too new\n#endif\n" + KERNEL)
+        arguments = ("compile", "k.cu", "--depfile=k.d", "--arch=sm_80")
+        self.assertRegex(self.run_cuseam(*arguments, "--arch=sm_90", code=1).err, "(?s)too new.*for sm_90")
+        self.assertIn('"banana" beside sm_80', self.run_cuseam(*arguments, "--arch=banana", code=1).err)
+        self.assertEqual(self.files(), ["k.cu"])
+
+    def test_a_source_gets_its_targets_own_features_where_there_are_any(self):
+        for arch, used in (("sm_80", "sm_80"), ("sm_90", "sm_90a"), ("sm_90a", "sm_90a")):
+            self.assertEqual(self.run_json("compile", "k.cu", "--arch-specific", "--arch", arch)["arch"], used)
+        self.use_fake("cc=90")
+        self.assertEqual(self.run_json("compile", "k.cu", "--arch-specific")["arch"], "sm_90a")
+
+    def test_make_follows_the_dependency_file_whatever_the_paths(self):
+        header = self.folder / "a b'c\"d$e#f;g:h=i%j" / "value.h"
+        header.parent.mkdir()
+        header.write_text("#define VALUE 1\n")
+        self.source.write_text("#include <value.h>\n" + KERNEL)
+        (self.folder / "Makefile").write_text("k.cubin: ; @echo again\ninclude k.d\n")
+        for cache in ("miss", "hit"):
+            made = self.run_json("compile", "k.cu", "-I", header.parent.name, "--depfile", "k.d")
+            self.assertEqual((made["cache"], made["files"]), (cache, ["k.cu", f"{header.parent.name}/value.h"]))
+        self.tool("make", "--question", "k.cubin")
+        later = (self.folder / "k.cubin").stat().st_mtime + 1
+        os.utime(header, (later, later))
+        self.tool("make", "--question", "k.cubin", code=1)
+        header.unlink()
+        self.assertIn("again", self.tool("make", "k.cubin"))
+
+    def test_no_output_overwrites_an_input_or_the_other(self):
+        (self.folder / "value.h").write_text("\n")
+        self.source.write_text('#include "value.h"\n' + KERNEL)
+        for arguments, text in (
+            (["--depfile=k.cu"], "source itself"),
+            (["--depfile=value.h"], "a header"),
+            (["-o", "./value.h"], "a header"),
+            (["--depfile=k.cubin"], "both"),
+        ):
+            self.assertIn(text, self.run_cuseam("compile", "k.cu", *arguments, code=1).err)
+        self.assertEqual(self.files(), ["k.cu", "value.h"])
 
 
 if __name__ == "__main__":
