@@ -20,6 +20,7 @@ option(CUSEAM_INSTALL "Add cuseam's files to the install step" ${PROJECT_IS_TOP_
 add_subdirectory(core)
 add_subdirectory(plugin-cuda)
 include(cmake/deploy.cmake)
+include(cmake/kernels.cmake)
 if(CUSEAM_INSTALL)
   include(cmake/install.cmake)
   if(PROJECT_IS_TOP_LEVEL)

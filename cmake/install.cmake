@@ -18,10 +18,12 @@ write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/cuseam-config-ve
   VERSION ${PROJECT_VERSION} COMPATIBILITY SameMajorVersion)
 cuseam_get_plugin_destination(plugin_destination)
 file(RELATIVE_PATH package_to_plugins "/${package_dir}" "/${plugin_destination}")
+file(RELATIVE_PATH package_to_command "/${package_dir}" "/${CMAKE_INSTALL_BINDIR}/cuseam${CMAKE_EXECUTABLE_SUFFIX}")
 configure_file(cmake/cuseam-config.cmake.in package/cuseam-config.cmake @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/package/cuseam-config.cmake"
   "${PROJECT_BINARY_DIR}/package/cuseam-config-version.cmake"
-  cmake/find_cuda_headers.cmake cmake/deploy.cmake cmake/deploy_copy.cmake DESTINATION "${package_dir}" COMPONENT dev)
+  cmake/find_cuda_headers.cmake cmake/deploy.cmake cmake/deploy_copy.cmake cmake/kernels.cmake
+  cmake/kernels_build.cmake cmake/kernels_nvcc.cmake DESTINATION "${package_dir}" COMPONENT dev)
 
 file(RELATIVE_PATH pc_to_prefix "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" "/")
 string(REGEX REPLACE "/$" "" pc_to_prefix "${pc_to_prefix}")

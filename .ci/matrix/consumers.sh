@@ -14,6 +14,26 @@ expect_no_cuda() {
     expect_no_cuda_library "$scratch/$1/app" "$prefix/lib/libcuseam.so"
 }
 
+# expect_kernels NAME VALUE: the kernels project's program has all its text, and its launches are checked.
+expect_kernels() {
+    local output line
+    output=$(on_fake_driver CUSEAM_NVRTC=/none "$scratch/$1/kernels")
+    for line in "text: a b'c\"d\$e#f;g,h[i \$<1:x> \${y} \`z\`;\$#" "value: $2" 'but the kernel takes 1'; do
+        grep -qF "$line" <<<"$output" || fail "$1/kernels printed: $output"
+    done
+}
+
+# expect_kernels_follow_a_header NAME: they are compiled again after an edit, and only then.
+expect_kernels_follow_a_header() {
+    expect_kernels "$1" 42
+    if cmake --build "$scratch/$1" | grep 'Compiling the kernels'; then fail "$1 did that with no change"; fi
+    echo '#define VALUE 76' >"$(find "$scratch/$1" -name value.h)"
+    quietly cmake --build "$scratch/$1"
+    expect_kernels "$1" 77
+}
+
+export CUSEAM_CACHE_DIR=$scratch/cache
+
 say "find_package on a moved tree"
 if grep -rIlF -e "$root" -e "$scratch" "$prefix"; then fail "those files hold an absolute path"; fi
 on_fake_driver "$prefix/bin/cuseam" selftest --device cuda >/dev/null
@@ -33,6 +53,18 @@ build_consumer vulkan vulkan
 expect_run "$scratch/vulkan/app" "$prefix"
 expect_no_cuda vulkan
 
+say "cuseam_add_kernels"
+build_consumer kernels kernels
+expect_kernels_follow_a_header kernels
+build_consumer kernels kernels-by-make -G 'Unix Makefiles'
+expect_kernels_follow_a_header kernels-by-make
+if [[ -x $build/bin/example-nvcc ]]; then
+    build_consumer kernels kernels-by-nvcc -DWITH_NVCC=ON
+    expect_kernels_follow_a_header kernels-by-nvcc
+else
+    say "skipped: cuseam_add_kernels with NVCC, because no working nvcc was found"
+fi
+
 say "pkg-config"
 PKG_CONFIG_PATH=$prefix/lib/pkgconfig quietly make -C "$scratch/consumers/pkg-config"
 expect_run "$scratch/consumers/pkg-config/app" "$prefix"
@@ -46,6 +78,7 @@ git -C "$repository" add -A
 git -C "$repository" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm Copy
 build_consumer fetch-content fetched -DREPOSITORY="file://$repository"
 expect_run "$scratch/fetched/app" "$scratch/fetched"
+expect_kernels fetched 42
 if ninja -C "$scratch/fetched" -t targets all | grep -E '/(tests|examples)/'; then fail "a subproject has those"; fi
 quietly cmake --install "$scratch/fetched" --prefix "$scratch/nothing"
 [[ ! -e $scratch/nothing ]] || fail "a subproject added to its parent's install step"

@@ -7,3 +7,4 @@ FetchContent_MakeAvailable(cuseam)
 
 add_executable(app ../app.c)
 target_link_libraries(app PRIVATE cuseam::cuseam)
+include(../kernels/kernels.cmake)
