@@ -15,7 +15,7 @@
 static atomic_int blocks, threads, mappings;
 
 /* Only the calls of the thread that set it fail, so that a run can be repeated. */
-static _Thread_local struct {
+static _Thread_local struct fault {
     bool fails_allocations, is_permanent;
     uint64_t countdown;
     const char *first;
@@ -71,8 +71,29 @@ static int wrapped_scandir(const char *path, struct dirent ***entries, int (*fil
     return count;
 }
 
+/* A thread that is given a stack size runs a compile for its creator, who waits. So it takes over the fault.
+ */
+static _Thread_local struct stand_in {
+    void *(*run)(void *), *argument;
+    struct fault *creators;
+} stand_in;
+
+static void *run_with_creators_fault(void *argument) {
+    const struct stand_in *call = argument;
+    fault = *call->creators;
+    void *result = call->run(call->argument);
+    *call->creators = fault;
+    return result;
+}
+
 static int wrapped_pthread_create(pthread_t *thread, const pthread_attr_t *options, void *(*run)(void *),
                                   void *argument) {
+    size_t stack_size = 0;
+    if (options && pthread_attr_getstacksize(options, &stack_size) == 0 && stack_size >= 16 << 20) {
+        stand_in = (struct stand_in){run, argument, &fault};
+        run = run_with_creators_fault;
+        argument = &stand_in;
+    }
     const int error =
         fails(false, "pthread_create", EAGAIN) ? EAGAIN : pthread_create(thread, options, run, argument);
     threads += error == 0;
