@@ -61,6 +61,7 @@ static void fill_table(cuseam_plugin_table *table) {
     module_slots(table);
     open_slots(table);
     sharing_slots(table);
+    stack_slots(table);
     stream_slots(table);
 }
 

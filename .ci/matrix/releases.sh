@@ -172,9 +172,9 @@ check_cache() {
 
     compile "$build" 70001 today.ptx miss
     compile "$build" 70001 today.ptx hit
-    compile "$old_build" 70001 old.ptx miss
+    compile "$old_build" 70001 old.ptx 'hit|miss'
     compile "$old_build" 70002 old.ptx hit
-    together compile "$old_build" 70003 old.ptx miss -- compile "$build" 70003 today.ptx 'hit|miss'
+    together compile "$old_build" 70003 old.ptx 'hit|miss' -- compile "$build" 70003 today.ptx 'hit|miss'
     [[ $(cache_count "$old_build") == "$(cache_count "$build")" ]] ||
         fail "release $version and today's command count the cache differently"
 

@@ -8,6 +8,7 @@
 typedef struct module_record {
     seam_object object;
     cuseam_plugin_module loaded;
+    uint64_t code_size;
     size_t name_count;
     cuseam_plugin_name names[]; /* their text follows them in this block */
 } module_record;
@@ -17,8 +18,15 @@ static cuseam_status release_module(cuseam_device *device, seam_object *object) 
                      seam_forked(device) || object->stale);
 }
 
-static const seam_kind module_kind = {
-    .name = "module", .is_used_by_work = true, .cost = SEAM_COST_WAITS, .release = release_module};
+static uint64_t size_of_module(const seam_object *object) {
+    return ((const module_record *)object)->code_size;
+}
+
+static const seam_kind module_kind = {.name = "module",
+                                      .is_used_by_work = true,
+                                      .cost = SEAM_COST_WHEN_IDLE,
+                                      .size_of = size_of_module,
+                                      .release = release_module};
 static const seam_kind global_kind = {.name = "global", .is_memory = true};
 const seam_kind seam_function_kind = {
     .name = "function",
@@ -80,6 +88,7 @@ static cuseam_status load(cuseam_device *device, const void *code, uint64_t size
         record->names[i].expression = append(&space, names[i].expression);
         record->names[i].lowered = append(&space, names[i].lowered);
     }
+    record->code_size = size;
     record->loaded.struct_size = sizeof record->loaded;
     const cuseam_status status = load_when_idle(device, code, size, &record->loaded);
     return seam_object_keep(device, &record->object, status, record->loaded.handle.bytes, module->bytes);

@@ -52,6 +52,7 @@ typedef struct seam_releases {
     seam_release_list ready[SEAM_COST_KEEP + 1];
     seam_range *ranges; /* the memory's addresses */
     atomic_size_t range_count;
+    uint64_t next_idle_look_ns;
     unsigned hurrying; /* threads that wait for releases */
     bool is_polling, stopping;
     seam_release_thread quick, slow;

@@ -65,10 +65,10 @@ void seam_release_now(cuseam_device *device, seam_object *objects, bool unless_b
 
     /* The driver's call for such memory waits for the device itself. */
     const bool must_return = objects->must_release_before_return;
-    const bool stalls = release->cost >= SEAM_COST_STALLS;
+    const bool stalls = release->cost != SEAM_COST_NONE;
     bool can =
         must_return || (is_idle && release->cost != SEAM_COST_KEEP && !seam_has_retired_children(objects));
-    if (can && release->cost == SEAM_COST_WAITS) can = !seam_context_is_blocked(context);
+    if (can && release->cost == SEAM_COST_WHEN_IDLE) can = seam_streams_are_idle(device);
     if (can && stalls && !(is_idle && seam_gate_try_close(context))) {
         can = must_return;
         if (can) seam_gate_close(device);

@@ -1,7 +1,7 @@
 /* The way of retired objects back to the driver: a wait until the device is past their last use, and then the
    cheapest call that reclaims them. What the caller does not do itself is done by the context's two threads.
-   One polls events and makes the calls that return at once. The other makes those that wait, and those that
-   stall other threads, which it gathers and makes together. */
+   One polls events and makes the calls that return at once. The other gathers those that stall other threads,
+   and makes them together. */
 #ifndef SEAM_DEVICE_RELEASE_H
 #define SEAM_DEVICE_RELEASE_H
 

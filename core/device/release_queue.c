@@ -2,7 +2,7 @@
 
 #include "device/release.h"
 
-/* What is kept for reuse, at most. */
+/* What is kept for reuse, at most, and the same again until the device is idle. */
 #define MOST_KEPT_SIZE (UINT64_C(64) << 20)
 enum { MOST_KEPT_COUNT = 1024 };
 
@@ -47,15 +47,20 @@ static void give_up_keeping(seam_releases *all, seam_release *release) {
 }
 
 void seam_release_make_ready(seam_releases *all, seam_release *release) {
-    seam_release_list *kept = &all->ready[SEAM_COST_KEEP];
     release->is_unmarked = false;
     release->is_held_back =
         release->is_close ? release->device->holds != 0 : seam_has_retired_children(release->objects);
     release->since_ns = seam_now_ns();
-    if (release->cost == SEAM_COST_KEEP && (release->device->closing || release->size > MOST_KEPT_SIZE))
+    const bool is_kept = release->cost == SEAM_COST_KEEP || release->cost == SEAM_COST_WHEN_IDLE;
+    if (is_kept && (release->device->closing || release->size > MOST_KEPT_SIZE))
         release->cost = SEAM_COST_STALLS;
     seam_list_push(release->is_held_back ? &all->held_back : &all->ready[release->cost], release);
-    while (kept->size > MOST_KEPT_SIZE || kept->count > MOST_KEPT_COUNT)
+    /* Half goes, so that the next release does not stall again. */
+    seam_release_list *kept = &all->ready[release->cost];
+    if (!is_kept || release->cost == SEAM_COST_STALLS ||
+        (kept->size <= MOST_KEPT_SIZE && kept->count <= MOST_KEPT_COUNT))
+        return;
+    while (kept->size > MOST_KEPT_SIZE / 2 || kept->count > MOST_KEPT_COUNT / 2)
         give_up_keeping(all, seam_list_pop(kept));
 }
 
@@ -116,6 +121,7 @@ seam_release *seam_release_describe(cuseam_device *device, seam_object *objects)
                                                 : kind->cost;
         if (cost > made.cost) made.cost = cost;
         if (kind->is_memory && !object->borrowed) made.size += ((seam_span *)object)->capacity;
+        if (kind->size_of) made.size += kind->size_of(object);
         if (!object->next) break;
     }
     if (made.cost == SEAM_COST_KEEP && objects->next) made.cost = SEAM_COST_STALLS;

@@ -117,14 +117,28 @@ static void take_stalling_step(seam_context *context, bool may_wait) {
     seam_mutex_lock(&context->mutex);
 }
 
-void seam_releases_take_slow_step(seam_context *context, bool may_wait) {
-    seam_release_list *waiting = &context->releases.ready[SEAM_COST_WAITS];
-    if (waiting->first) {
+/* Takes the mutex off. */
+static void look_for_idle_device(seam_context *context) {
+    seam_releases *all = &context->releases;
+    seam_release_list *waiting = &all->ready[SEAM_COST_WHEN_IDLE];
+    bool may_go = all->hurrying != 0;
+    if (waiting->first && !may_go && seam_now_ns() >= all->next_idle_look_ns) {
+        cuseam_device *device = waiting->first->device;
+        seam_device_hold(device);
         seam_mutex_unlock(&context->mutex);
-        const bool may_begin = may_wait || !seam_context_is_blocked(context);
+        may_go = seam_streams_are_idle(device);
         seam_mutex_lock(&context->mutex);
-        if (may_begin && waiting->first) seam_release_finish(context, seam_list_pop(waiting));
+        seam_device_let_go(device);
+        all->next_idle_look_ns = may_go ? 0 : seam_now_ns() + DUE_AFTER_NEWEST;
     }
+    while (may_go && waiting->first) {
+        waiting->first->since_ns = 0; /* due at once */
+        seam_list_push(&all->ready[SEAM_COST_STALLS], seam_list_pop(waiting));
+    }
+}
+
+void seam_releases_take_slow_step(seam_context *context, bool may_wait) {
+    look_for_idle_device(context);
     take_stalling_step(context, may_wait);
 }
 
@@ -133,7 +147,7 @@ static bool has_quick_work(const seam_releases *all) {
 }
 
 static bool has_slow_work(const seam_releases *all) {
-    return all->unmarked.first || all->ready[SEAM_COST_WAITS].first || all->ready[SEAM_COST_STALLS].first;
+    return all->unmarked.first || all->ready[SEAM_COST_WHEN_IDLE].first || all->ready[SEAM_COST_STALLS].first;
 }
 
 /* Looks less often the longer nothing has moved. A thread that polls is not woken, which saves the program's

@@ -7,7 +7,7 @@
 
 /* Does all that needs no wait. Takes the mutex off. */
 void seam_releases_take_quick_step(seam_context *context);
-/* Makes the calls that wait or stall, if they are due. Without `may_wait` it makes none while the context is
+/* Makes the calls that stall, if they are due. Without `may_wait` it makes none while the context is
  * blocked. Takes the mutex off. */
 void seam_releases_take_slow_step(seam_context *context, bool may_wait);
 /* Starts or wakes the threads that have work. */

@@ -63,8 +63,11 @@ void seam_make_room_on_host(cuseam_device *device) {
 
 cuseam_status cuseam_device_trim(cuseam_device *device) {
     SEAM_ENTER(device);
-    seam_hurry hurry = {0};
-    while (seam_releases_hurry(device->context, &hurry, false)) continue;
+    /* A release may leave another behind, as a timeline's does for its page. */
+    for (int round = 0; round < 2; round++) {
+        seam_hurry hurry = {0};
+        while (seam_releases_hurry(device->context, &hurry, false)) continue;
+    }
     wait_for_ordered_frees(device, CUSEAM_FOREVER);
     if (!device->table->device_trim) return seam_device_check_not_lost(device);
     seam_gate_close(device);

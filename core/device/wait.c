@@ -107,6 +107,8 @@ static OpaqueCUevent try_mark(cuseam_device *device, OpaqueCUstream stream) {
 static OpaqueCUevent *mark_streams(cuseam_device *device, bool only_its_own, size_t *count) {
     seam_context *context = device->context;
     size_t room = 1;
+    *count = 0;
+    if (!seam_can_mark(device)) return NULL;
     seam_mutex_lock(&context->mutex);
     for (const seam_stream *stream = context->streams; stream; stream = stream->next) room++;
     OpaqueCUevent *marks = calloc(room, sizeof *marks);
@@ -129,7 +131,6 @@ static OpaqueCUevent *mark_streams(cuseam_device *device, bool only_its_own, siz
 
 bool seam_wait_for_streams(cuseam_device *device, bool only_its_own, uint64_t patience_ns) {
     const cuseam_plugin_table *table = device->table;
-    if (!table->event_create || !table->event_record || !table->event_query) return true;
     size_t count;
     OpaqueCUevent *marks = mark_streams(device, only_its_own, &count);
     const uint64_t began = seam_now_ns();
@@ -150,6 +151,22 @@ bool seam_wait_for_streams(cuseam_device *device, bool only_its_own, uint64_t pa
     }
     free(marks);
     return is_patient;
+}
+
+bool seam_streams_are_idle(cuseam_device *device) {
+    const uint64_t time_for_a_mark = CUSEAM_MILLISECONDS(1);
+    size_t count;
+    OpaqueCUevent *marks = mark_streams(device, false, &count);
+    const uint64_t began = seam_now_ns();
+    bool is_idle = true;
+    for (size_t i = 0; i < count; i++) {
+        for (; is_idle && seam_mark_query(device, marks[i]) == SEAM_MARK_AHEAD; seam_back_off(began))
+            is_idle = seam_now_ns() - began < time_for_a_mark ||
+                      seam_mark_query(device, marks[i]) != SEAM_MARK_AHEAD;
+        seam_mark_destroy(device, &marks[i]);
+    }
+    free(marks);
+    return is_idle;
 }
 
 static cuseam_status begin_whole_wait(seam_context *context) {
@@ -260,9 +277,7 @@ void seam_gate_enter(seam_context *context) {
 /* The wait is queued whatever happens here. Without its mark, the gate only does not know of it. */
 static void mark_wait(cuseam_device *device, const seam_stream *stream) {
     seam_context *context = device->context;
-    const cuseam_plugin_table *table = device->table;
-    seam_wait_mark *entry =
-        table->event_create && table->event_record && table->event_query ? calloc(1, sizeof *entry) : NULL;
+    seam_wait_mark *entry = seam_can_mark(device) ? calloc(1, sizeof *entry) : NULL;
     if (!entry) return;
     *entry = (seam_wait_mark){
         .device = device, .stream = stream->serial, .mark = try_mark(device, handle_of(stream))};

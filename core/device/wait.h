@@ -7,6 +7,10 @@
 /* How long a call that must end goes on waiting beside an unmet wait or an open capture. */
 #define SEAM_PATIENCE CUSEAM_MILLISECONDS(2000)
 
+static inline bool seam_can_mark(const cuseam_device *device) {
+    return device->table->event_create && device->table->event_record && device->table->event_query;
+}
+
 /* A mark is an event of cuseam's own. The functions that take one accept null. */
 cuseam_status seam_mark_stream(cuseam_device *device, OpaqueCUstream stream, OpaqueCUevent *mark);
 /* Marks all work in the context. The caller has raised `whole_waits`. Leaves the message alone. */
@@ -27,6 +31,9 @@ cuseam_status seam_wait_for_context(cuseam_device *device, bool unless_blocked);
 /* Waits for the default stream and those that cuseam made, all devices' or only this one's. It leaves every
    capture valid. Returns false once the context has been blocked for `patience_ns`. */
 bool seam_wait_for_streams(cuseam_device *device, bool only_its_own, uint64_t patience_ns);
+
+/* Whether those streams finish what they have within a millisecond. */
+bool seam_streams_are_idle(cuseam_device *device);
 
 /* The gate. Some driver calls wait for all queued work and hold up every other thread meanwhile. Beside an
    unmet wait that is a deadlock, if a thread that is held up was to signal. So such a call is made only while

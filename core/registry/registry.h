@@ -16,10 +16,10 @@ typedef struct seam_object seam_object;
 
 /* What the driver's call that releases a thing does beside a busy device. */
 typedef enum seam_cost {
-    SEAM_COST_NONE,   /* it returns at once */
-    SEAM_COST_WAITS,  /* it waits for all queued work, but holds up only its caller */
-    SEAM_COST_STALLS, /* it holds up every other thread meanwhile */
-    SEAM_COST_KEEP    /* the same, and the thing can be used again instead */
+    SEAM_COST_NONE,      /* it returns at once */
+    SEAM_COST_WHEN_IDLE, /* as the next, and the thing is small, so it is kept until the device is idle */
+    SEAM_COST_STALLS,    /* it waits for all queued work, and holds up every other thread meanwhile */
+    SEAM_COST_KEEP       /* the same, and the thing can be used again instead */
 } seam_cost;
 
 /* All that the core knows of one kind of handle. */
@@ -31,6 +31,8 @@ typedef struct seam_kind {
     seam_cost cost;
     /* Optional: the cost, where it differs from object to object. */
     seam_cost (*cost_of)(cuseam_device *device, const seam_object *object);
+    /* Optional: the memory that an object holds, unless it is memory. */
+    uint64_t (*size_of)(const seam_object *object);
     /* Optional, at close and before the wait for the device: ends whatever could block that. */
     void (*interrupt)(cuseam_device *device, seam_object *object);
     /* Releases all that the object holds, but not the object's own block, whatever it returns. It may run on

@@ -104,6 +104,12 @@ static cuseam_status launch(launcher *self, uint64_t list_address, uint32_t coun
               1, 0, self->stream, arguments, NULL);
 }
 
+cuseam_status gather_launch_empty(const gpu *device, CUstream stream) {
+    launcher self = {
+        .device = device, .stream = stream, .team_shift = GATHER_LEAST_TEAM_SHIFT, .most_blocks = 1};
+    return device->gather ? launch(&self, 0, 1) : CUSEAM_OK;
+}
+
 /* Launches what is new in the list, and gives the list back if that fails or `ends_list`. */
 static cuseam_status launch_listed(launcher *self, bool ends_list) {
     const driver *cu = self->device->cu;

@@ -9,6 +9,9 @@ cuseam_status gather_open(gpu *device);
 cuseam_status gather_close(gpu *device, close_mode mode);
 cuseam_status gather_trim(gpu *device);
 
+/* Launches the kernel, if there is one, with nothing to copy. */
+cuseam_status gather_launch_empty(const gpu *device, CUstream stream);
+
 /* The copies of a batch that have under `size_limit` bytes. */
 typedef struct gather_share {
     uint64_t size_limit, count, total_size;

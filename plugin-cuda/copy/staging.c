@@ -18,6 +18,7 @@ enum {
        idle meanwhile, a short copy of at least SHORT_COPY_CHUNKS may follow a running one. */
     COPIES_AHEAD = 2,
     SHORT_COPY_CHUNKS = 4,
+    LONGEST_COPY_CHUNKS = 32,
     THREADS_THAT_FILL_THE_BUS = 8,
     LONG_UPLOAD_SIZE = 256 << 20,
     DRIVER_BYTES_PER_NS = 8
@@ -239,7 +240,7 @@ static cuseam_status run(gpu *device, size_t index, const transfer *job) {
 
     pipeline self = {.device = device, .job = job, .lane = &device->staging->lanes[index], .ring = chunks};
     self.total = chunk_count(job);
-    self.step = self.total / MOST_DEVICE_COPIES + 1;
+    self.step = smaller(self.total / MOST_DEVICE_COPIES + 1, LONGEST_COPY_CHUNKS);
     /* Waking the threads takes long, so the first of them and the device get their work before. */
     open_chunks(&self);
     cuseam_status status = begin_device_copy(&self);

@@ -48,13 +48,13 @@ cuseam_status scope_push(const gpu *device);
 /* Makes the device's context current, unless it is already. After a reset it gives CUSEAM_ERROR_DEVICE_LOST.
  */
 static inline cuseam_status scope_enter(const gpu *device, bool *pushed) {
-    if (device->context_id) {
-        unsigned long long id = 0;
-        *pushed = device->cu->context_id(NULL, &id) != CUDA_SUCCESS || id != device->context_id;
-    } else {
-        CUcontext current = NULL;
-        *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context;
-    }
+    CUcontext current = NULL;
+    unsigned long long id = 0;
+    /* Asking for the id first would be one call, but one that takes a microsecond where no context is
+     * current. */
+    *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context ||
+              (device->context_id &&
+               (device->cu->context_id(current, &id) != CUDA_SUCCESS || id != device->context_id));
     return *pushed ? scope_push(device) : CUSEAM_OK;
 }
 

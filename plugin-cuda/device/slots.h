@@ -13,6 +13,7 @@ void link_slots(cuseam_plugin_table *table);
 void memory_slots(cuseam_plugin_table *table);
 void module_slots(cuseam_plugin_table *table);
 void open_slots(cuseam_plugin_table *table);
+void stack_slots(cuseam_plugin_table *table);
 void stream_slots(cuseam_plugin_table *table);
 
 /* A cooperative or cluster launch, with the context current. */

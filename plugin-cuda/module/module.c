@@ -1,5 +1,4 @@
 /* Modules, and what is known of their kernels. A module's state is its code_summary. */
-#include "base/os/thread.h"
 #include "device/slots.h"
 #include "module/lookup.h"
 
@@ -138,21 +137,6 @@ static cuseam_status find_missing_stack(const driver *cu, CUfunction kernel,
     return CUSEAM_OK;
 }
 
-/* Threads take turns, or one could lower what another has just raised. */
-static cuseam_status raise_stack(const driver *cu, uint64_t size) {
-    static atomic_bool is_raising;
-    size_t present = 0;
-    for (const uint64_t began = seam_now_ns(); atomic_exchange(&is_raising, true);) seam_back_off(began);
-    cuseam_status status = CU(cu, limit_get, &present, CU_LIMIT_STACK_SIZE);
-    if (status == CUSEAM_OK && present < size) status = CU(cu, limit_set, CU_LIMIT_STACK_SIZE, size);
-    is_raising = false;
-    return status;
-}
-
-static cuseam_status stack_reserve(gpu *device, uint64_t size) {
-    RETURN_BESIDE_CAPTURES(device, raise_stack(device->cu, size));
-}
-
 static cuseam_status describe(const gpu *device, cuseam_plugin_function *function) {
     const driver *cu = device->cu;
     CUfunction kernel = SEAM_POINTER(function->handle);
@@ -227,6 +211,5 @@ void module_slots(cuseam_plugin_table *table) {
     table->module_destroy = module_destroy;
     table->module_function = module_function;
     table->module_global = module_global;
-    table->stack_reserve = stack_reserve;
     table->function_borrow = function_borrow;
 }

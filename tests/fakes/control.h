@@ -33,13 +33,15 @@
                   cuCtxSetLimit to a new value, a launch that needs more stack (PTX: .local) than the context
                   has, and the creation of the 36th, 79th, 122nd, 164th ... live stream, once each
    waits for all of it, and holds up only its caller
-                  cuCtxSynchronize, cuModuleUnload, cuGraphicsUnregisterResource, a reset, and a context's
+                  cuCtxSynchronize, cuModuleUnload (which then freezes for what was queued meanwhile),
+                  cuGraphicsUnregisterResource, a reset, and a context's
                   last release
    waits for its own stream
                   a launch, copy or fill behind 1020 others, a copy from host to host, a pageable download,
                   and a pageable upload of over 1 MiB or behind 4 MiB of them
    returns at once, but is a barrier: later work on any stream waits for all earlier work
-                  a kernel's first cuModuleGetFunction, and its first launch if it uses printf or malloc
+                  a kernel's first cuModuleGetFunction, and its first launch if it uses printf or malloc; any
+                  launch that is the first after the stack has changed
 
    To keep a stream busy, make it wait for a value, or launch `spin(int milliseconds)` (kernels/spin.c).
 

@@ -169,6 +169,7 @@ struct context {
     ticket barrier;        /* all new work waits for it */
     unsigned freezers, streams, stream_tables;
     uint64_t stack_size;
+    bool stack_has_changed; /* since the last launch */
 };
 
 context *context_current(void);

@@ -196,6 +196,10 @@ static CUresult submit(CUfunction handle, fake_launch launch, CUstream stream_ha
         if (kernel->shape.calls_driver) TRY(context_add_barrier(kernel->object.owner));
         kernel->was_launched = true;
     }
+    if (!target->capture && target->object.owner->stack_has_changed) {
+        target->object.owner->stack_has_changed = false;
+        TRY(context_add_barrier(target->object.owner));
+    }
     if (launch.programmatic) programmatic_launches++;
     return stream_submit(target, &launch_work, job, size);
 }

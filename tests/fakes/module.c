@@ -136,6 +136,7 @@ CUresult cu_module_load_plain(CUmodule *handle, const void *image) {
 
 CUresult cu_module_unload(CUmodule handle) {
     TRY(context_wait(context_current()));
+    TRY(context_freeze(context_current())); /* for the work that was queued meanwhile */
     return object_destroy_handle(KIND_module, handle);
 }
 

@@ -77,6 +77,7 @@ CUresult context_set_stack(context *owner, uint64_t size) {
     else if (!device_take_memory(owner->device, needed - held))
         return CUDA_ERROR_OUT_OF_MEMORY;
     owner->stack_size = size;
+    owner->stack_has_changed = true;
     return CUDA_SUCCESS;
 }
 
