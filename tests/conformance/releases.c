@@ -27,9 +27,9 @@ static bool does_not_freeze(thing_kind kind) {
     return !thing_freezes(kind) && thing_is_not_kept(kind);
 }
 
-/* The driver unloads a module only once every stream moves. */
-static bool needs_only_its_stream(thing_kind kind) {
-    return does_not_freeze(kind) && kind != THING_MODULE;
+/* A module is kept until the GPU is idle. */
+static bool is_not_kept_while_busy(thing_kind kind) {
+    return thing_is_not_kept(kind) && kind != THING_MODULE;
 }
 
 /* The driver itself may free these in stream order, which the fake counts at once. */
@@ -67,7 +67,7 @@ static void nothing_is_reclaimed_before_its_stream_gets_there(void) {
 }
 
 static void the_stream_may_be_destroyed_first(void) {
-    const thing_set set = things_make(needs_only_its_stream);
+    const thing_set set = things_make(does_not_freeze);
     const OpaqueCUstream destroyed = test_new_stream();
     test_gate_block(gate, device, destroyed);
     things_use(&set, destroyed);
@@ -142,7 +142,7 @@ static void on_a_gpu_that_never_rests_they_freeze_nobody(bool is_blocking) {
 }
 
 static void on_a_gpu_that_never_rests_even_those_that_freeze_complete(void) {
-    const thing_set set = things_make(thing_is_not_kept);
+    const thing_set set = things_make(is_not_kept_while_busy);
     things_use(&set, CUSEAM_DEFAULT_STREAM);
     things_release_async(&set, CUSEAM_DEFAULT_STREAM);
     EXPECT_RECLAIMED(&set);

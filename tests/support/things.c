@@ -223,6 +223,7 @@ bool thing_freezes(thing_kind kind) {
     case THING_PINNED_MEMORY:
         return !test_support(CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY) || test_has_first_plugin();
     case THING_SMALL_PINNED_MEMORY:
+    case THING_MODULE:
     case THING_MANAGED_MEMORY:
     case THING_MAPPED_BUFFER:
     case THING_IMAGE:
