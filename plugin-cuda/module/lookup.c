@@ -9,7 +9,7 @@ static bool has_cxx_name(const char *symbol, const char *name) {
     return demangle(symbol, &declared) && declaration_has_name(&declared, name);
 }
 
-/* Adds to the message all kernels, or those that have `name`. */
+/* Adds to the message all kernels, or those that have `name`, with whole symbols to choose from. */
 static cuseam_status list_kernels(const code_summary *summary, const char *name) {
     size_t count = 0;
     for (size_t i = 0; i < summary->kernel_count; i++) {
@@ -18,7 +18,7 @@ static cuseam_status list_kernels(const code_summary *summary, const char *name)
         declaration declared;
         seam_message_set("%s%s", seam_message(), count > 1 ? ", " : "");
         if (demangle(symbol, &declared))
-            seam_message_set("%s%.150s [%.150s]", seam_message(), declared.text, symbol);
+            seam_message_set("%s%.300s [%.*s]", seam_message(), declared.text, name ? 2000 : 100, symbol);
         else
             seam_message_set("%s%.150s", seam_message(), symbol);
     }

@@ -150,8 +150,9 @@ Test(compile, gives_a_source_its_devices_own_features) {
 }
 
 /* The fake driver's linker gives back its first input, so that has all that the kernel's twin needs. */
-static void expect_linked_sources_run(void) {
+static void expect_linked_sources_run(uint32_t flags) {
     cuseam_source caller = templates;
+    caller.flags = flags;
     caller.text = "__device__ int same(int value);\n"
                   "extern \"C\" __device__ int zero();\n"
                   "namespace maths {\n"
@@ -185,9 +186,11 @@ static void expect_linked_sources_run(void) {
 }
 
 Test(compile, links_sources_and_objects_with_either_linker) {
-    expect_linked_sources_run();
+    expect_linked_sources_run(0);
+    expect_linked_sources_run(CUSEAM_SOURCE_ARCH_SPECIFIC);
     test_set_environment("CUSEAM_NVJITLINK", test_build_path("no-such-library"));
-    expect_linked_sources_run();
+    expect_linked_sources_run(0);
+    expect_linked_sources_run(CUSEAM_SOURCE_ARCH_SPECIFIC);
 }
 
 Test(compile, runs_the_standard_headers) {

@@ -1,7 +1,9 @@
-/* The driver's linker. It takes its target from the context, and cannot read LTO-IR. */
+/* The driver's linker. It cannot read LTO-IR. */
 #include "compile/link/linker.h"
 
 enum { LOG_SIZE = 16384 };
+/* What a CUjit_target adds to the number for sm_90a or sm_100f. SDKs before 12.9 lack the second. */
+enum { TARGET_ARCH_SPECIFIC = 0x10000, TARGET_FAMILY_SPECIFIC = 0x20000 };
 
 static cuseam_status add_inputs(const driver *cu, CUlinkState state, const link_job *job) {
     static const CUjitInputType types[] = {[INPUT_CUBIN] = CU_JIT_INPUT_CUBIN,
@@ -21,14 +23,20 @@ static cuseam_status add_inputs(const driver *cu, CUlinkState state, const link_
 
 static cuseam_status link_in_context(const driver *cu, link_job *job) {
     char log[LOG_SIZE] = "";
+    const unsigned base = seam_ends_with(job->arch, "a")   ? TARGET_ARCH_SPECIFIC
+                          : seam_ends_with(job->arch, "f") ? TARGET_FAMILY_SPECIFIC
+                                                           : 0;
     CUjit_option keys[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-                           CU_JIT_GENERATE_LINE_INFO, CU_JIT_GENERATE_DEBUG_INFO};
+                           CU_JIT_GENERATE_LINE_INFO, CU_JIT_GENERATE_DEBUG_INFO, CU_JIT_TARGET};
     void *values[] = {log, (void *)(uintptr_t)(sizeof log - 1), (void *)(uintptr_t)job->wants_line_info,
-                      (void *)(uintptr_t)job->wants_debug_info};
+                      (void *)(uintptr_t)job->wants_debug_info,
+                      (void *)(uintptr_t)(base + rtc_arch_number(job->arch))};
+    /* Without the last option the target is the context's plain one. */
+    const unsigned key_count = SEAM_LENGTH(keys) - (base == 0);
     CUlinkState state = NULL;
     void *code = NULL;
     size_t size = 0;
-    CUSEAM_TRY(CU(cu, link_create, SEAM_LENGTH(keys), keys, values, &state));
+    CUSEAM_TRY(CU(cu, link_create, key_count, keys, values, &state));
     cuseam_status status = add_inputs(cu, state, job);
     if (status == CUSEAM_OK) status = CU(cu, link_complete, state, &code, &size);
     if (status == CUSEAM_OK) seam_text_append(&job->code, code, size);

@@ -99,15 +99,13 @@ static cuseam_status read_output(const jitlink *self, int (*get_size)(jitlink_st
     return CUSEAM_OK;
 }
 
-static int create(jitlink *self) {
+static int create(jitlink *self, bool optimises) {
     const link_job *job = self->job;
     char arch[96];
     (void)snprintf(arch, sizeof arch, "-arch=%s", job->arch);
     const char *options[5] = {arch};
     uint32_t count = 1;
-    bool may_have_ir = false;
-    for (size_t i = 0; i < job->count; i++) may_have_ir |= job->inputs[i].kind >= INPUT_LTO_IR;
-    if (may_have_ir) options[count++] = "-lto";
+    if (optimises) options[count++] = "-lto";
     if (job->wants_line_info) options[count++] = "-lineinfo";
     if (job->wants_debug_info) options[count++] = "-g";
     /* For a cache of its own it would start the driver. */
@@ -115,11 +113,10 @@ static int create(jitlink *self) {
     return self->create(&self->state, count, options);
 }
 
-static cuseam_status link_inputs(void *argument) {
-    jitlink *self = argument;
+static cuseam_status link_once(jitlink *self, bool optimises) {
     link_job *job = self->job;
     const char *step = "the target";
-    int result = create(self);
+    int result = create(self, optimises);
     for (const link_input *input = job->inputs; result == 0 && input < job->inputs + job->count; input++) {
         step = input->name;
         result = self->add(self->state, (int)input->kind, input->bytes, input->size, input->name);
@@ -133,12 +130,30 @@ static cuseam_status link_inputs(void *argument) {
     if (status == CUSEAM_OK && result == 0)
         status = read_output(self, self->code_size, self->code, &job->code);
     if (self->state) (void)self->destroy(&self->state);
+    self->state = NULL;
     if (status != CUSEAM_OK || job->code.failed) return status;
     /* Some releases report an unresolved symbol only in the log. */
     if (job->code.size && !strstr(seam_text_get(&job->log), "error")) return CUSEAM_OK;
     seam_text_printf(&job->log, "nvJitLink %u.%u refuses %s (%d)\n", VERSION_PARTS(self->version), step,
                      result);
     return LINK_REFUSED;
+}
+
+/* nvJitLink refuses LTO-IR without -lto, and -lto without LTO-IR. Only it can tell whether a container has
+ * some.
+ */
+static cuseam_status link_inputs(void *argument) {
+    jitlink *self = argument;
+    link_job *job = self->job;
+    bool may_have_ir = false;
+    for (size_t i = 0; i < job->count; i++)
+        may_have_ir |= job->inputs[i].kind != INPUT_CUBIN && job->inputs[i].kind != INPUT_PTX;
+    const cuseam_status status = link_once(self, may_have_ir);
+    if (status != LINK_REFUSED || !strstr(seam_text_get(&job->log), "NO_MODULE_IN_PROGRAM")) return status;
+    free(job->log.data);
+    job->log = (seam_text){0};
+    job->code.size = 0;
+    return link_once(self, false);
 }
 
 /* The library stays loaded, as a compiler does. */

@@ -96,6 +96,20 @@ Test(link, takes_objects_and_sources_whose_options_rule_out_optimisation) {
     cr_assert(code_has(".debug_line") && !*compiled.log, "%s", compiled.log);
 }
 
+Test(link, takes_a_fatbin_alone_and_a_kernel_that_calls_into_a_source) {
+    link_files_or_skip();
+    write_text("both.cu", CALLER CALLEE);
+    for (const char *const *name = (const char *const[]){"caller", "both", NULL}; *name; name++)
+        /* NOLINTNEXTLINE(cert-env33-c) */
+        cr_assert_eq(system(text_of("'%s' compile %s.cu --arch sm_80 --fatbin -X -rdc=true >/dev/null",
+                                    test_build_path("bin/cuseam"), *name)),
+                     0);
+    OK(link_two(OBJECT(.path = "caller.fatbin"), SOURCE(.path = "callee.cu")));
+    cr_assert(code_has("\x78\x56\x34\x12"));
+    OK(link_two(OBJECT(.path = "both.fatbin"), SOURCE(.text = "__device__ int other;", OPTIONS("-G"))));
+    cr_assert(code_has("\x78\x56\x34\x12"));
+}
+
 Test(link, says_what_is_wrong) {
     link_files_or_skip();
     const cuseam_source *caller = SOURCE(.path = "caller.cu"),
