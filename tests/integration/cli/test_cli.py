@@ -317,7 +317,7 @@ class AheadOfTime(WithCompiler):
 
     def test_passes_options_to_the_compiler(self):
         self.source.write_text("__global__ void k(float *x) { *x = sinf(*x) + sizeof TEXT; }\n")
-        text = "-DTEXT=\"a b;$#'\""
+        text = '-DTEXT="a b;$#\'"'
         ptx = self.run_cuseam("compile", "k.cu", "--ptx", "-X", "--use_fast_math", f"-X{text}", "-o-").out
         self.assertIn("sin.approx", ptx)
         self.assertIn("0f41000000", ptx)  # 8.0
@@ -326,7 +326,9 @@ class AheadOfTime(WithCompiler):
     def test_several_architectures_give_a_cubin_each_and_ptx_for_the_newest(self):
         arguments = ("compile", "k.cu", "--arch", "sm_90", "--arch", "sm_80", "--arch=sm_90")
         made = self.run_json(*arguments)
-        self.assertEqual((made["output"], made["format"], made["arch"]), ("k.fatbin", "fatbin", "sm_90 sm_80"))
+        self.assertEqual(
+            (made["output"], made["format"], made["arch"]), ("k.fatbin", "fatbin", "sm_90 sm_80")
+        )
         fatbin = (self.folder / "k.fatbin").read_bytes()
         self.assertEqual((made["size"], made["cache"]), (len(fatbin), "miss"))
         self.assertEqual(self.run_json(*arguments)["cache"], "hit")
@@ -370,7 +372,9 @@ class AheadOfTime(WithCompiler):
 
     def test_a_source_gets_its_targets_own_features_where_there_are_any(self):
         for arch, used in (("sm_80", "sm_80"), ("sm_90", "sm_90a"), ("sm_90a", "sm_90a")):
-            self.assertEqual(self.run_json("compile", "k.cu", "--arch-specific", "--arch", arch)["arch"], used)
+            self.assertEqual(
+                self.run_json("compile", "k.cu", "--arch-specific", "--arch", arch)["arch"], used
+            )
         self.use_fake("cc=90")
         self.assertEqual(self.run_json("compile", "k.cu", "--arch-specific")["arch"], "sm_90a")
 
@@ -382,7 +386,9 @@ class AheadOfTime(WithCompiler):
         (self.folder / "Makefile").write_text("k.cubin: ; @echo again\ninclude k.d\n")
         for cache in ("miss", "hit"):
             made = self.run_json("compile", "k.cu", "-I", header.parent.name, "--depfile", "k.d")
-            self.assertEqual((made["cache"], made["files"]), (cache, ["k.cu", f"{header.parent.name}/value.h"]))
+            self.assertEqual(
+                (made["cache"], made["files"]), (cache, ["k.cu", f"{header.parent.name}/value.h"])
+            )
         self.tool("make", "--question", "k.cubin")
         later = (self.folder / "k.cubin").stat().st_mtime + 1
         os.utime(header, (later, later))
