@@ -152,7 +152,7 @@ static void on_a_gpu_that_never_rests_even_those_that_freeze_complete(void) {
 static void they_pass_those_on_a_blocked_stream(void) {
     thing stuck[2] = {thing_make(THING_DEVICE_MEMORY)};
     if (thing_can_be_made(THING_MODULE)) stuck[1] = thing_make(THING_MODULE);
-    const thing_set set = things_make(needs_only_its_stream);
+    const thing_set set = things_make(does_not_freeze);
     test_gate_block(gate, device, other_stream);
     OK(thing_release_async(&stuck[0], other_stream));
     OK(thing_release_async(&stuck[1], stream));
