@@ -7,9 +7,11 @@ void link_slots(cuseam_plugin_table *table) {
     (void)table;
 }
 
+#ifndef VENDOR_HAS_EXTERNAL_MEMORY
 void sharing_slots(cuseam_plugin_table *table) {
     (void)table;
 }
+#endif
 
 void opengl_unregister_kept(gpu *device) {
     (void)device;
@@ -24,12 +26,21 @@ void graph_update_slots(cuseam_plugin_table *table) {
     (void)table;
 }
 
+void image_slots(cuseam_plugin_table *table) {
+    (void)table;
+}
+
+void opengl_slots(cuseam_plugin_table *table) {
+    (void)table;
+}
+
+void semaphore_slots(cuseam_plugin_table *table) {
+    (void)table;
+}
+
+/* The core has refused a cluster, and a cooperative launch where the device lacks it. */
 cuseam_status launch_extended(const driver *cu, CUfunction kernel, const cuseam_launch_config *config,
                               CUstream stream, void **arguments) {
-    (void)cu;
-    (void)kernel;
-    (void)config;
-    (void)stream;
-    (void)arguments;
-    return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "cooperative and cluster launches need a CUDA device");
+    const CUlaunchConfig native = {config->grid, config->block, config->shared_size, stream};
+    return CU(cu, launch_extended, &native, kernel, arguments, NULL);
 }

@@ -9,7 +9,9 @@ static cuseam_status walk(cuseam_instance *instance, size_t wanted, size_t *pass
     for (seam_plugin *plugin = instance->plugins; plugin; plugin = plugin->next) {
         if (!plugin->loaded || !plugin->table.compiler_describe) continue;
         cuseam_device_info gpu = {0};
-        CUSEAM_TRY(seam_plugin_start(instance, plugin));
+        seam_plugin *chosen = plugin;
+        CUSEAM_TRY(seam_plugin_choose_build(instance, &chosen));
+        if (chosen != plugin) continue;
         const bool has_gpu = plugin->status == CUSEAM_OK;
         if (has_gpu) CUSEAM_TRY(seam_plugin_describe(plugin, 0, &gpu));
 

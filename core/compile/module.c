@@ -112,7 +112,7 @@ cuseam_status cuseam_module_load_binary(cuseam_device *device, cuseam_binary *bi
     SEAM_ENTER(device);
     if (!seam_binary_get(device->instance, binary)) return CUSEAM_ERROR_INVALID_HANDLE;
     CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_KERNELS));
-    if (binary->plugin != device->plugin)
+    if (strcmp(binary->plugin->name, device->plugin->name) != 0)
         return SEAM_FAIL(CUSEAM_ERROR_WRONG_DEVICE,
                          "the binary is for \"%s\", not for %s; compile it for this device",
                          binary->plugin->name, device->info.selector);

@@ -42,6 +42,7 @@ cuseam_status cuseam_instance_device_info(cuseam_instance *instance, size_t inde
 
 static cuseam_status open_index(cuseam_instance *instance, seam_plugin *plugin, uint32_t index,
                                 cuseam_device **device) {
+    if (plugin != &instance->host) CUSEAM_TRY(seam_plugin_choose_build(instance, &plugin));
     CUSEAM_TRY(seam_plugin_ready(instance, plugin));
     if (index >= plugin->driver.device_count)
         return SEAM_FAIL(CUSEAM_ERROR_NO_DEVICE,
@@ -134,6 +135,7 @@ cuseam_status cuseam_device_open_context(cuseam_instance *instance, cuseam_vendo
     seam_plugin *plugin = instance->plugins;
     while (plugin && !(plugin->loaded && plugin->table.vendor == vendor)) plugin = plugin->next;
     if (!plugin) return seam_plugins_missing(instance, "that vendor");
+    CUSEAM_TRY(seam_plugin_choose_build(instance, &plugin));
     CUSEAM_TRY(seam_plugin_ready(instance, plugin));
     if (!plugin->table.context_device || !plugin->table.device_open_context)
         return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED,

@@ -77,7 +77,9 @@ cuseam_status seam_plugin_load(cuseam_instance *instance, seam_plugin *plugin);
 cuseam_status seam_plugin_reject(cuseam_instance *instance, seam_plugin *plugin, cuseam_status status);
 /* Starts the driver, once. `plugin->status` then says whether it works. */
 cuseam_status seam_plugin_start(cuseam_instance *instance, seam_plugin *plugin);
-/* The same, and fails unless it works. */
+/* The same for the builds that share the name of `*plugin`, which becomes the one that suits the machine. */
+cuseam_status seam_plugin_choose_build(cuseam_instance *instance, seam_plugin **plugin);
+/* Starts the driver, and fails unless it works. */
 cuseam_status seam_plugin_ready(cuseam_instance *instance, seam_plugin *plugin);
 /* Takes over the message of a slot that failed, and returns `status`. */
 cuseam_status seam_plugin_result(const seam_plugin *plugin, cuseam_status status);

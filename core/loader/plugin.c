@@ -63,6 +63,21 @@ static void drop_unpaired_slots(cuseam_plugin_table *table) {
 #undef NEEDS
 }
 
+/* A HIP plugin serves one major version, and only starting it tells whether that is the machine's. */
+static bool serve_different_machines(const cuseam_plugin_table *one, const cuseam_plugin_table *other) {
+    return one->vendor == CUSEAM_VENDOR_HIP && other->vendor == CUSEAM_VENDOR_HIP &&
+           one->sdk_version / 1000 != other->sdk_version / 1000;
+}
+
+static bool is_loaded_as(const seam_plugin *plugin, const char *name) {
+    return plugin->loaded && strcmp(plugin->name, name) == 0;
+}
+
+static cuseam_status refuse_second(const seam_plugin *second, const seam_plugin *first) {
+    return SEAM_FAIL(CUSEAM_ERROR_NO_PLUGIN, "%s is a second plugin named \"%s\"; %s came first",
+                     second->path, second->name, first->path);
+}
+
 static cuseam_status read_table(const cuseam_instance *instance, seam_plugin *plugin, seam_library *library) {
     typedef const cuseam_plugin_table *(*entry_function)(void);
     const entry_function entry = (entry_function)seam_library_function(library, "cuseam_plugin_entry");
@@ -87,9 +102,8 @@ static cuseam_status read_table(const cuseam_instance *instance, seam_plugin *pl
 
     (void)snprintf(plugin->name, sizeof plugin->name, "%s", table->name);
     for (const seam_plugin *other = instance->plugins; other; other = other->next)
-        if (other->loaded && strcmp(other->name, plugin->name) == 0)
-            return SEAM_FAIL(CUSEAM_ERROR_NO_PLUGIN, "%s is a second plugin named \"%s\"; %s came first",
-                             plugin->path, plugin->name, other->path);
+        if (is_loaded_as(other, plugin->name) && !serve_different_machines(&other->table, table))
+            return refuse_second(plugin, other);
     return CUSEAM_OK;
 }
 
@@ -121,6 +135,13 @@ cuseam_status seam_plugin_load(cuseam_instance *instance, seam_plugin *plugin) {
 static cuseam_status start(cuseam_instance *instance, seam_plugin *plugin) {
     plugin->driver = (cuseam_plugin_driver){.struct_size = sizeof plugin->driver};
     plugin->fork_count = seam_fork_count;
+    seam_plugin *first = plugin == &instance->host ? plugin : instance->plugins;
+    for (seam_plugin *other = first; other != plugin; other = other->next) {
+        if (!is_loaded_as(other, plugin->name)) continue;
+        CUSEAM_TRY(seam_plugin_start(instance, other));
+        if (other->status == CUSEAM_OK)
+            return seam_plugin_reject(instance, plugin, refuse_second(plugin, other));
+    }
     const cuseam_status status =
         seam_plugin_result(plugin, plugin->table.driver_start(plugin->backend, &plugin->driver));
     if (status == CUSEAM_OK) return CUSEAM_OK;
@@ -130,6 +151,24 @@ static cuseam_status start(cuseam_instance *instance, seam_plugin *plugin) {
 
 cuseam_status seam_plugin_start(cuseam_instance *instance, seam_plugin *plugin) {
     return plugin->loaded ? seam_instance_once(instance, &plugin->started, start, plugin) : CUSEAM_OK;
+}
+
+/* Of builds that fail, the one that met its own runtime has the most to say. */
+static int rank_of_build(const seam_plugin *plugin) {
+    if (plugin->status == CUSEAM_OK) return 2;
+    return plugin->status != CUSEAM_ERROR_DRIVER_MISMATCH && plugin->status != CUSEAM_ERROR_NO_DRIVER;
+}
+
+cuseam_status seam_plugin_choose_build(cuseam_instance *instance, seam_plugin **plugin) {
+    int best_rank = -1;
+    for (seam_plugin *build = instance->plugins; build; build = build->next) {
+        if (!is_loaded_as(build, (*plugin)->name)) continue;
+        CUSEAM_TRY(seam_plugin_start(instance, build));
+        if (rank_of_build(build) <= best_rank) continue;
+        best_rank = rank_of_build(build);
+        *plugin = build;
+    }
+    return CUSEAM_OK;
 }
 
 cuseam_status seam_plugin_ready(cuseam_instance *instance, seam_plugin *plugin) {

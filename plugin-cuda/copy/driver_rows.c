@@ -1,6 +1,6 @@
 #include "copy/driver_rows.h"
 
-#ifdef CUDA_VERSION
+#if defined(CUDA_VERSION) || defined(VENDOR_HAS_PITCHED_COPIES)
 /* CUDA_ERROR_INVALID_VALUE means that the driver does not take these rows. */
 static CUresult queue_pitched(const gpu *device, const cuseam_plugin_copy_2d *copy, CUstream stream) {
     if (!device->cu->copy_2d) return CUDA_ERROR_INVALID_VALUE;

@@ -76,7 +76,7 @@ static void decide_external(const driver *cu, cuseam_device_info *info) {
 }
 
 void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info) {
-    /* Only CUDA's code is read for its parameters, and only its driver's way with descriptors is known. */
+    /* Only CUDA's code is read for its parameters, and MUSA's way with descriptors is not known. */
     decide(info, CUSEAM_FEATURE_KERNELS, true, false);
     decide(info, CUSEAM_FEATURE_ARGUMENT_CHECKS, cu->function_parameter != NULL, IS_CUDA);
     decide(info, CUSEAM_FEATURE_COOPERATIVE_LAUNCH, cu->launch_extended && HAS(COOPERATIVE_LAUNCH), false);
@@ -87,5 +87,5 @@ void features_decide(const driver *cu, CUdevice device, cuseam_device_info *info
                cu->graph_template_destroy && cu->graph_launch && cu->graph_destroy,
            false);
     decide_memory(cu, device, info);
-    if (IS_CUDA) decide_external(cu, info);
+    if (VENDOR != CUSEAM_VENDOR_MUSA) decide_external(cu, info);
 }

@@ -1,6 +1,7 @@
 /* Finds, loads and initialises the driver. */
 #include "driver/driver.h"
 
+#include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/text.h"
 
@@ -34,6 +35,20 @@ static cuseam_status not_a_driver(const driver *cu, const char *function) {
                      function);
 }
 
+static cuseam_status check_major(const driver *cu) {
+#ifdef VENDOR_ONLY_MAJOR
+    const unsigned major = cu->library.version / 1000;
+    if (major != VENDOR_ONLY_MAJOR)
+        return SEAM_FAIL(CUSEAM_ERROR_DRIVER_MISMATCH,
+                         "%s is the " VENDOR_DRIVER_TITLE
+                         " %u.%u, but this plugin serves only major version %d; "
+                         "add a cuseam-" VENDOR_PLUGIN_NAME " that was built with the headers of version %u",
+                         cu->path, VERSION_PARTS(cu->library.version), VENDOR_ONLY_MAJOR, major);
+#endif
+    (void)cu;
+    return CUSEAM_OK;
+}
+
 /* Takes the library if it answers as a driver, and else unloads it. */
 static cuseam_status examine(driver *cu, seam_library *library) {
     static const char name[] = VENDOR_VERSION_FUNCTION;
@@ -46,6 +61,7 @@ static cuseam_status examine(driver *cu, seam_library *library) {
     if (status == CUSEAM_OK) {
         cu->library.file = library;
         cu->library.version = vendor_version(version);
+        status = check_major(cu);
     } else if (!get_version || status == CUSEAM_ERROR_DRIVER_STUB) {
         seam_library_close(library);
     }
@@ -60,12 +76,28 @@ static cuseam_status try_library(driver *cu, const char *name, bool is_file) {
     return status == CUSEAM_OK ? examine(cu, library) : status;
 }
 
+/* `place` is a bare name, a path, or a path that begins with a $VARIABLE. */
+static cuseam_status try_place(driver *cu, const char *place) {
+    if (*place != '$') return try_library(cu, place, strchr(place, '/') != NULL);
+    const char *rest = strchr(place, '/');
+    char variable[32], *root;
+    (void)snprintf(variable, sizeof variable, "%.*s", (int)(rest - place - 1), place + 1);
+    CUSEAM_TRY(seam_environment(variable, &root));
+    const bool is_absolute = root && seam_path_is_absolute(root);
+    char *path = is_absolute ? seam_format("%s%s", root, rest) : NULL;
+    free(root);
+    if (!is_absolute) return SEAM_FAIL(CUSEAM_ERROR_NO_DRIVER, "%s is unset or relative", variable);
+    const cuseam_status status = path ? try_library(cu, path, true) : SEAM_NO_MEMORY("a path");
+    free(path);
+    return status;
+}
+
 static cuseam_status search(driver *cu) {
     static const char *const names[] = {VENDOR_DRIVER_NAMES};
     seam_outcome stub = {0};
     char tried[2048] = "";
     for (size_t i = 0; i < SEAM_LENGTH(names); i++) {
-        const cuseam_status status = try_library(cu, names[i], strchr(names[i], '/') != NULL);
+        const cuseam_status status = try_place(cu, names[i]);
         if (status == CUSEAM_ERROR_DRIVER_STUB)
             seam_outcome_add(&stub, status);
         else if (status != CUSEAM_ERROR_NO_DRIVER)
@@ -73,6 +105,13 @@ static cuseam_status search(driver *cu) {
         const size_t used = strlen(tried);
         (void)snprintf(tried + used, sizeof tried - used, "%s%.400s", used ? "; " : "", seam_message());
     }
+#ifdef VENDOR_OTHER_DRIVER_NAMES
+    static const char *const others[] = {VENDOR_OTHER_DRIVER_NAMES};
+    for (size_t i = 0; i < SEAM_LENGTH(others); i++) {
+        const cuseam_status status = try_place(cu, others[i]);
+        if (status != CUSEAM_ERROR_NO_DRIVER) return status;
+    }
+#endif
     if (stub.status != CUSEAM_OK) return seam_outcome_end(&stub);
     return SEAM_FAIL(CUSEAM_ERROR_NO_DRIVER,
                      "no " VENDOR_DRIVER_TITLE

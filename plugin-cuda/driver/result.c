@@ -96,6 +96,9 @@ cuseam_status driver_failed(const driver *cu, CUresult result, const char *call)
     meaning found = {.status = CUSEAM_ERROR_DRIVER};
     for (size_t i = 0; i < SEAM_LENGTH(meanings); i++)
         if (meanings[i].result == (int)result) found = meanings[i];
+    /* HIP says this of a stream that is not a live one, and the device is unharmed. */
+    if (VENDOR == CUSEAM_VENDOR_HIP && result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        found = (meaning){0, CUSEAM_ERROR_INVALID_HANDLE, "did its owner destroy a borrowed stream?"};
 
     const char *name = NULL, *text = NULL;
     if (!cu->error_name || cu->error_name(result, &name) != CUDA_SUCCESS || !name) name = "error";

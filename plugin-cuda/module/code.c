@@ -110,10 +110,24 @@ static cuseam_status read_bundle(code_bytes bundle, code_summary *summary) {
     return CUSEAM_OK;
 }
 
+/* The same, compressed. From its version 2 the header has the size of the whole, in 32 bits and then in 64.
+ */
+static cuseam_status read_compressed_bundle(code_bytes bundle, code_summary *summary) {
+    const uint64_t version = code_number(bundle, 4, 2), header_size = version < 2    ? 20
+                                                                      : version == 2 ? 24
+                                                                                     : 32;
+    const uint64_t size = version < 2 ? bundle.size : code_number(bundle, 8, version == 2 ? 4 : 8);
+    if (size <= header_size || size > bundle.size)
+        return CODE_DAMAGED("compressed bundle", "its size is not the one in its header");
+    summary->kernels_known = false;
+    return CUSEAM_OK;
+}
+
 static cuseam_status read_any(code_bytes code, code_summary *summary) {
     if (is_elf(code)) return code_read_elf(code, summary);
     if (begins_with(code, "\x50\xED\x55\xBA")) return read_fatbin(code, summary);
     if (begins_with(code, bundle_magic)) return read_bundle(code, summary);
+    if (begins_with(code, "CCOB")) return read_compressed_bundle(code, summary);
     summary->is_text = true;
     return code_read_ptx(code, summary);
 }

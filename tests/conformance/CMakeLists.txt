@@ -20,11 +20,13 @@ endfunction()
 
 cuseam_add_conformance(host quick CUSEAM_TEST_DEVICE=host)
 
-foreach(vendor hip musa)
-  if(TARGET cuseam-fake-${vendor})
+# All builds of the HIP plugin lie side by side, and the one that suits the fake serves "hip".
+foreach(fake hip hip5 hip6 hip7 musa)
+  if(TARGET cuseam-fake-${fake})
+    string(REGEX MATCH "[a-z]+" vendor ${fake})
     string(TOUPPER ${vendor} name)
-    cuseam_add_conformance(${vendor} vendors CUSEAM_TEST_DEVICE=${vendor} CUSEAM_FAKE=defer
-      "CUSEAM_${name}_DRIVER=$<TARGET_FILE:cuseam-fake-${vendor}>")
+    cuseam_add_conformance(${fake} vendors CUSEAM_TEST_DEVICE=${vendor} CUSEAM_FAKE=defer
+      "CUSEAM_${name}_DRIVER=$<TARGET_FILE:cuseam-fake-${fake}>")
   endif()
 endforeach()
 

@@ -10,10 +10,15 @@ function(cuseam_add_vendor_fake vendor library)
     OUTPUT_NAME ${library} LIBRARY_OUTPUT_DIRECTORY "$<1:${cuseam_build_root}/lib/fake/${vendor}>")
 endfunction()
 
-if(CUSEAM_BUILD_PLUGIN_HIP)
-  cuseam_add_vendor_fake(hip amdhip64 fake_hip.c fake_hip_code.c)
-  target_include_directories(cuseam-fake-hip SYSTEM PRIVATE "${CUSEAM_HIP_INCLUDE_DIR}")
-endif()
+# One for each HIP plugin, with that plugin's headers.
+get_property(vendors GLOBAL PROPERTY CUSEAM_PLUGIN_VENDORS)
+list(FILTER vendors INCLUDE REGEX "^hip")
+foreach(hip IN LISTS vendors)
+  cuseam_add_vendor_fake(${hip} amdhip64 fake_hip.c fake_hip_code.c fake_hip_memory.c)
+  target_include_directories(cuseam-fake-${hip} SYSTEM PRIVATE
+    "$<TARGET_PROPERTY:cuseam-${hip},CUSEAM_SDK_INCLUDE_DIR>")
+  target_link_options(cuseam-fake-${hip} PRIVATE LINKER:-Bsymbolic)
+endforeach()
 
 if(CUSEAM_BUILD_PLUGIN_MUSA)
   # A function has the suffix _v2 if the fake knows an older signature under its name.

@@ -102,7 +102,8 @@ static cuseam_status listing_compilers(void) {
     size_t count;
     STEP(cuseam_instance_compiler_count(instance, &count));
     STEP(cuseam_instance_compiler_info(instance, 0, &info));
-    EXPECT(count == 1 && info.chosen && info.version == 12000 && *info.include_dir);
+    EXPECT(count >= 1 && strcmp(info.plugin, "cuda") == 0 && info.chosen && info.version == 12000 &&
+           *info.include_dir);
     return CUSEAM_OK;
 }
 SWEEP(listing_compilers, .needs_gpu = true, .no_driver_calls = true)
