@@ -59,17 +59,12 @@ static cuseam_status add_own_options(const job *work, bool is_outline, seam_name
     return seam_names_add(options, seam_format("-D__CUSEAM_HEADERS_%s", digest_in_hex(headers).text));
 }
 
-static cuseam_status call_compiler(const job *work, bool is_outline, int *result) {
+static cuseam_status gather_options(const job *work, bool is_outline, seam_names *options) {
     const seam_names *given = &work->files.options;
-    seam_names options = {0};
-    cuseam_status status = add_own_options(work, is_outline, &options);
-    for (size_t i = 0; status == CUSEAM_OK && i < given->count; i++)
-        status = seam_names_add(&options, seam_format("%s", given->items[i]));
-    if (status == CUSEAM_OK)
-        *result =
-            work->chosen->rtc.compile(work->program, (int)options.count, (const char *const *)options.items);
-    seam_names_free(&options);
-    return status;
+    CUSEAM_TRY(add_own_options(work, is_outline, options));
+    for (size_t i = 0; i < given->count; i++)
+        CUSEAM_TRY(seam_names_add(options, seam_format("%s", given->items[i])));
+    return CUSEAM_OK;
 }
 
 static void drop_program(job *work) {
@@ -77,25 +72,43 @@ static void drop_program(job *work) {
     work->program = NULL;
 }
 
-static cuseam_status attempt(job *work, bool is_outline, int *result) {
+/* `before` is text to put before the source. */
+static cuseam_status call_compiler(job *work, bool is_outline, const seam_names *options, seam_text *before,
+                                   int *result) {
     const rtc_functions *rtc = &work->chosen->rtc;
     const cuseam_source *source = work->request->source;
     const snapshot *files = &work->files;
     const char *const *texts = (const char *const *)(is_outline ? files->outlines : files->texts).items;
     const char *const *names = (const char *const *)files->names.items;
+    if (before->size) seam_text_append(before, texts[0], strlen(texts[0]));
+    if (before->failed) return SEAM_NO_MEMORY("a source");
     drop_program(work);
-    CUSEAM_TRY(check(work,
-                     rtc->create(&work->program, texts[0], snapshot_program_name(files),
-                                 (int)files->texts.count - 1, texts + 1, names + 1),
-                     "take the source"));
+    CUSEAM_TRY(
+        check(work,
+              rtc->create(&work->program, before->size ? before->data : texts[0],
+                          snapshot_program_name(files), (int)files->texts.count - 1, texts + 1, names + 1),
+              "take the source"));
     for (size_t i = 0; i < source->name_expression_count; i++)
         CUSEAM_TRY(
             check(work, rtc->add_name(work->program, source->name_expressions[i]), "take a name expression"));
-    CUSEAM_TRY(call_compiler(work, is_outline, result));
+    *result = rtc->compile(work->program, (int)options->count, (const char *const *)options->items);
     free(work->log);
     work->log = NULL;
     size_t size;
     return read_output(work, rtc->log_size, rtc->log, &work->log, &size);
+}
+
+static cuseam_status attempt(job *work, bool is_outline, int *result) {
+    seam_names options = {0};
+    seam_text macros = {0};
+    cuseam_status status = gather_options(work, is_outline, &options);
+#ifdef RTC_MACROS_GO_IN_SOURCE
+    if (status == CUSEAM_OK) status = rtc_move_macros(&options, &macros);
+#endif
+    if (status == CUSEAM_OK) status = call_compiler(work, is_outline, &options, &macros, result);
+    free(macros.data);
+    seam_names_free(&options);
+    return status;
 }
 
 /* Compiles only the directives until they name nothing new. Whatever else goes wrong there, the whole compile

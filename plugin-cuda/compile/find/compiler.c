@@ -87,6 +87,7 @@ cuseam_status compiler_create(const char *path, const seam_names *siblings, comp
 
 void compiler_destroy(compiler *self) {
     seam_names_free(&self->include_dirs);
+    seam_names_free(&self->targets);
     free(self->defect);
     free(self->builtins_path);
     free(self->path);
@@ -159,6 +160,9 @@ static cuseam_status open_libraries(void *argument) {
     cuseam_status status = seam_library_open(self->path, &library);
     if (status == CUSEAM_OK) status = bind_functions(self, library);
     if (status == CUSEAM_OK) status = seam_run_keeping_signal_flags(compile_nothing, self);
+#ifdef RTC_LISTS_TARGETS
+    if (status == CUSEAM_OK) status = rtc_list_targets(self->path, self->version, &self->targets);
+#endif
     if (status == CUSEAM_OK) {
         list_archs(self);
         self->library = library;
@@ -197,11 +201,18 @@ cuseam_status compiler_load(compiler *self) {
 }
 
 bool compiler_plan(const compiler *self, const compile_goal *goal, compile_plan *plan, seam_text *why) {
-    if (rtc_plan(goal, self->known_archs, self->known_arch_count, plan) &&
+    if ((!self->targets.count || seam_names_find(&self->targets, goal->arch)) &&
+        rtc_plan(goal, self->known_archs, self->known_arch_count, plan) &&
         rtc_driver_takes(self->version, goal->driver_version, plan->format))
         return true;
     seam_text_printf(why, RTC_TITLE " %u.%u cannot compile for %s; it knows", VERSION_PARTS(self->version),
                      goal->arch);
     for (size_t i = 0; i < self->known_arch_count; i++) seam_text_printf(why, " %d", self->known_archs[i]);
+    /* Of the spellings with features, only those of the wanted processor are of interest. */
+    for (size_t i = 0; i < self->targets.count; i++) {
+        const char *target = self->targets.items[i];
+        if (!strchr(target, ':') || strncmp(target, goal->arch, strcspn(target, ":") + 1) == 0)
+            seam_text_printf(why, " %s", target);
+    }
     return false;
 }

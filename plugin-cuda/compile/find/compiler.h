@@ -59,6 +59,7 @@ typedef struct compiler {
     rtc_functions rtc;
     int known_archs[64];
     size_t known_arch_count;
+    seam_names targets; /* in their place, from a vendor that has RTC_LISTS_TARGETS */
 } compiler;
 
 /* Describes the library at a resolved path. `siblings` are the names in its folder. It is loaded only if
