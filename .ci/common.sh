@@ -12,7 +12,7 @@ skipped_code=77
 # The tests that sanitizer and coverage builds leave to ./dev test: those that run only a compiler, and
 # conformance on the drivers that take no path of their own in the plugin.
 # shellcheck disable=SC2034
-uninstrumented='^(native-compile-|vulkan-header-|(compilers|conformance-(cuda-(12\.[24]|13\.0|future)|capped|mig|second-gpu))$)'
+uninstrumented='^(native-compile-|vulkan-header-|opengl-engine|(compilers|conformance-(cuda-(12\.[24]|13\.0|future)|capped|mig|second-gpu))$)'
 
 say() { printf '== %s\n' "$*"; }
 

@@ -82,6 +82,8 @@ need_test_packages() {
     provide libcriterion-dev:criterion/criterion.h g++:c++ python3 || fail "the tests' packages are missing"
     provide libvulkan-dev:vulkan/vulkan.h mesa-vulkan-drivers vulkan-validationlayers ||
         say "skipped: the Vulkan tests that need what is missing"
+    provide libegl-dev:EGL/egl.h libgl-dev:GL/glcorearb.h libopengl-dev libegl-mesa0 libgl1-mesa-dri ||
+        say "skipped: the OpenGL tests that need what is missing"
 }
 
 # Points CMake and the plugin at a toolkit. Without one it fetches CUDA 12.8's headers and NVRTC, whose

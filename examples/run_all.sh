@@ -48,6 +48,7 @@ run_program() {
 run_program demo "$build/bin/cuseam-demo"
 run_program two-processes "$build/bin/two-processes"
 run_program vulkan-frames "$build/bin/vulkan-frames"
+run_program opengl-frames "$build/bin/opengl-frames"
 for name in reduction cublas nccl nvcc; do
     run_program "$name" "$build/bin/example-$name"
 done

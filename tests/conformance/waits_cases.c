@@ -25,6 +25,8 @@ static struct arguments {
     cuseam_listener *listener;
     channel_pair channels;
     cuseam_copy_range *ranges;
+    OpaqueCUarray lent_array;
+    OpaqueCUgraphicsResource resource;
     uint64_t large_size;
 } have;
 
@@ -573,6 +575,65 @@ CASE(cuseam_surface_create, device, the(THING_IMAGE)->array, &out.thing.surface)
 CASE(cuseam_texture_create, device, the(THING_IMAGE)->image, NULL, &out.thing.texture);
 CASE(cuseam_copy_to_array, device, the(THING_IMAGE)->array, MEMORY, NULL, stream);
 CASE(cuseam_copy_from_array, device, PINNED, the(THING_IMAGE)->array, NULL, stream);
+
+static cuseam_device *image_device(void) {
+    only_if(test_support(CUSEAM_FEATURE_IMAGES));
+    return device_with(THING_IMAGE);
+}
+
+/* Another device plays the library that owns it. It has a texture. */
+static OpaqueCUarray the_lent_array(void) {
+    OpaqueCUmipmappedArray image;
+    if (!CUSEAM_IS_NULL(have.lent_array) || !only_if(test_support(CUSEAM_FEATURE_IMAGES)))
+        return have.lent_array;
+    static cuseam_device *owner;
+    if (!owner) owner = test_open_another(instance);
+    OK(cuseam_image_create(owner, &things_come_from.image_desc, &image));
+    OK(cuseam_image_level(owner, image, 0, &have.lent_array));
+    OK(cuseam_array_borrow(device, have.lent_array));
+    OK(cuseam_texture_create_from_array(device, have.lent_array, NULL, OUT(OpaqueCUtexObject)));
+    return have.lent_array;
+}
+
+CASE(cuseam_image_create, image_device(), &things_come_from.image_desc, &out.thing.image);
+CASE(cuseam_array_borrow, image_device(), the(THING_IMAGE)->array);
+CASE(cuseam_array_get_desc, device, the(THING_IMAGE)->array, INFO(cuseam_image_desc));
+CASE_WHEN(cuseam_array_end_loan, "it has surfaces or textures", image_device(), the_lent_array());
+CASE(cuseam_array_end_loan_async, image_device(), the_lent_array(), stream);
+CASE(cuseam_texture_create_from_array, image_device(), the(THING_IMAGE)->array, NULL, &out.thing.texture);
+CASE(cuseam_texture_create_from_memory, image_device(),
+     (&(cuseam_texture_memory){sizeof(cuseam_texture_memory), CUSEAM_FORMAT_FLOAT, MEMORY, 1, .width = 1}),
+     NULL, &out.thing.texture);
+
+/* These run on the fake's pretend OpenGL. The suite `opengl` has a real one beside a blocked stream. */
+enum { GL_TEXTURE_2D = 0x0de1, GL_RGBA8 = 0x8058 };
+
+/* Gives this thread a context, and returns a new object or 0. */
+static unsigned gl_object(bool is_image) {
+    if (!only_if(test_fake() && test_support(CUSEAM_FEATURE_OPENGL))) return 0;
+    test_fake()->gl_make_current((int)strtol(strchr(test_device_info().selector, ':') + 1, NULL, 10));
+    return is_image ? test_fake()->gl_create_texture(GL_RGBA8, 8, 8, 1)
+                    : test_fake()->gl_create_buffer(SMALL);
+}
+
+static const OpaqueCUgraphicsResource *the_resource(bool is_image, bool is_mapped) {
+    const unsigned name = gl_object(is_image);
+    if (!name || !CUSEAM_IS_NULL(have.resource)) return &have.resource;
+    OK(is_image ? cuseam_opengl_register_image(device, name, GL_TEXTURE_2D, 0, &have.resource)
+                : cuseam_opengl_register_buffer(device, name, 0, &have.resource));
+    if (is_mapped) OK(cuseam_opengl_map(device, &have.resource, 1, CUSEAM_DEFAULT_STREAM));
+    return &have.resource;
+}
+
+CASE(cuseam_opengl_find_device, (gl_object(false), instance), INFO(cuseam_device_info));
+CASE(cuseam_opengl_register_buffer, device, gl_object(false), 0, OUT(OpaqueCUgraphicsResource));
+CASE(cuseam_opengl_register_image, device, gl_object(true), GL_TEXTURE_2D, 0, OUT(OpaqueCUgraphicsResource));
+CASE(cuseam_opengl_map, device, the_resource(true, false), 1, stream);
+CASE(cuseam_opengl_unmap, device, the_resource(true, true), 1, stream);
+CASE(cuseam_opengl_buffer, device, *the_resource(false, true), OUT(OpaqueCUdeviceptr), NULL);
+CASE(cuseam_opengl_array, device, *the_resource(true, true), 0, 0, OUT(OpaqueCUarray));
+CASE(cuseam_opengl_unregister, device, *the_resource(true, false));
+CASE(cuseam_opengl_unregister_async, device, *the_resource(true, true), stream);
 
 #define SEMAPHORE_AT(value) (&(cuseam_semaphore_value){the(THING_SEMAPHORE)->semaphore, value})
 CASE(cuseam_semaphore_import, device_with(THING_SEMAPHORE), &things_come_from.semaphore_desc,

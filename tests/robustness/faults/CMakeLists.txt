@@ -3,7 +3,7 @@ if(NOT CUSEAM_BUILD_PLUGIN_CUDA OR NOT BUILD_SHARED_LIBS)
   message(STATUS "cuseam: the fault sweeps are skipped, because they need the CUDA plugin and a shared core")
   return()
 endif()
-cuseam_add_suite(faults compiling.c hot_paths.c libc_faults.c recovery.c redirect.c releasing.c
+cuseam_add_suite(faults compiling.c hot_paths.c images.c libc_faults.c recovery.c redirect.c releasing.c
   sharing.c sweep.c work.c)
 add_dependencies(test-faults cuseam-fake-nvrtc)
 # ThreadSanitizer makes a run ten times as slow, so it gets only workflows that start threads.

@@ -236,7 +236,38 @@ static void misuse_external_objects(void) {
            NUMBER(PAST_LIMIT, 1), STREAM);
 }
 
+static void misuse_opengl(void) {
+#define MAP(field) cuseam_opengl_map(live.device, &live.field, 1, CUSEAM_DEFAULT_STREAM)
+    MISUSE(cuseam_opengl_find_device, INSTANCE, INFO(cuseam_device_info));
+    MISUSE(cuseam_opengl_register_buffer, DEVICE, (uint32_t)NUMBER(ZERO | LARGEST, gl_buffer_name), FLAGS,
+           OUT(OpaqueCUgraphicsResource));
+    MISUSE(cuseam_opengl_register_image, DEVICE, (uint32_t)NUMBER(ZERO | LARGEST, gl_image_name),
+           (uint32_t)NUMBER(ZERO, GL_TEXTURE_2D), FLAGS, OUT(OpaqueCUgraphicsResource));
+    MISUSE(cuseam_opengl_unregister, DEVICE, HANDLE_OR_NULL(gl_image));
+    MISUSE(cuseam_opengl_unregister_async, DEVICE, HANDLE_OR_NULL(gl_image), STREAM);
+    MISUSE(cuseam_opengl_map, DEVICE, &HANDLE(gl_image), NUMBER(PAST_LIMIT, 1), STREAM);
+    MISUSE_AFTER(MAP(gl_image), cuseam_opengl_unmap, DEVICE, &HANDLE(gl_image), NUMBER(PAST_LIMIT, 1),
+                 STREAM);
+    MISUSE_AFTER(MAP(gl_buffer), cuseam_opengl_buffer, DEVICE, HANDLE(gl_buffer), OUT(OpaqueCUdeviceptr),
+                 OPTIONAL_OUT(uint64_t));
+    MISUSE_AFTER(MAP(gl_image), cuseam_opengl_array, DEVICE, HANDLE(gl_image), ENUM(0), ENUM(0),
+                 OUT(OpaqueCUarray));
+#undef MAP
+}
+
 static void misuse_images(void) {
+    MISUSE(cuseam_image_create, DEVICE, INPUT_STRUCT(valid_image_desc), OUT(OpaqueCUmipmappedArray));
+    MISUSE(cuseam_array_borrow, DEVICE, SOME_HANDLE(NULL_HANDLE, array));
+    MISUSE_AFTER(cuseam_array_borrow(live.device, live.array), cuseam_array_end_loan, DEVICE,
+                 HANDLE_OR_NULL(array));
+    MISUSE_AFTER(cuseam_array_borrow(live.device, live.array), cuseam_array_end_loan_async, DEVICE,
+                 HANDLE_OR_NULL(array), STREAM);
+    MISUSE(cuseam_array_get_desc, DEVICE, HANDLE(array), INFO(cuseam_image_desc));
+    MISUSE(cuseam_texture_create_from_array, DEVICE, HANDLE(array), OPTIONS(cuseam_texture_options),
+           OUT(OpaqueCUtexObject));
+    cuseam_texture_memory words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1, .width = 1};
+    MISUSE_AFTER(cuseam_alloc(live.device, 4, &words.pixels), cuseam_texture_create_from_memory, DEVICE,
+                 INPUT_STRUCT(words), OPTIONS(cuseam_texture_options), OUT(OpaqueCUtexObject));
     MISUSE(cuseam_external_memory_map_image, DEVICE, HANDLE(external),
            NUMBER(ONE_PAST | NEAR_LARGEST | LARGEST, 0), INPUT_STRUCT(valid_image_desc),
            OUT(OpaqueCUmipmappedArray));
@@ -304,6 +335,7 @@ Test(misuse, of_every_function_gives_a_status_and_a_message) {
     misuse_modules_and_launches();
     misuse_external_objects();
     misuse_images();
+    misuse_opengl();
     misuse_timelines();
     misuse_channels();
     misuse_expect_all_exports();

@@ -20,6 +20,8 @@ const cuseam_image_desc valid_image_desc = {.struct_size = sizeof valid_image_de
                                             .width = 32,
                                             .height = 32};
 
+unsigned gl_buffer_name, gl_image_name;
+
 static void make_work(handles *set) {
     OK(cuseam_stream_create(set->device, NULL, &set->stream));
     OK(cuseam_event_create(set->device, NULL, &set->event));
@@ -47,6 +49,11 @@ static void make_sharing_handles(handles *set) {
     OK(cuseam_image_level(set->device, set->image, 0, &set->array));
     OK(cuseam_surface_create(set->device, set->array, &set->surface));
     OK(cuseam_texture_create(set->device, set->image, NULL, &set->texture));
+    if (!gl_buffer_name) gl_buffer_name = test_fake()->gl_create_buffer(ALLOCATION_SIZE);
+    if (!gl_image_name) gl_image_name = test_fake()->gl_create_texture(GL_RGBA8, 8, 8, 1);
+    test_fake()->gl_make_current(set == &foreign);
+    OK(cuseam_opengl_register_buffer(set->device, gl_buffer_name, 0, &set->gl_buffer));
+    OK(cuseam_opengl_register_image(set->device, gl_image_name, GL_TEXTURE_2D, 0, &set->gl_image));
     OK(cuseam_timeline_create(set->device, &set->timeline));
 
     snprintf(set->address, sizeof set->address, "/tmp/cuseam-misuse-%d-%p", (int)seam_process_id(),
@@ -69,6 +76,8 @@ static void destroy_each(const handles *set) {
     OK(cuseam_binary_destroy(set->instance, set->binary));
     OK(cuseam_external_memory_destroy(set->device, set->external));
     OK(cuseam_semaphore_destroy(set->device, set->semaphore));
+    OK(cuseam_opengl_unregister(set->device, set->gl_buffer));
+    OK(cuseam_opengl_unregister(set->device, set->gl_image));
     OK(cuseam_timeline_destroy(set->device, set->timeline));
     OK(cuseam_listener_destroy(set->device, set->listener));
     OK(cuseam_channel_destroy(set->device, set->channel));

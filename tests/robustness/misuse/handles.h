@@ -20,6 +20,7 @@ typedef struct handles {
     OpaqueCUexternalSemaphore semaphore;
     OpaqueCUmipmappedArray image;
     OpaqueCUarray array;
+    OpaqueCUgraphicsResource gl_buffer, gl_image;
     OpaqueCUsurfObject surface;
     OpaqueCUtexObject texture;
     cuseam_timeline *timeline;
@@ -37,6 +38,9 @@ extern cuseam_source valid_source;
 extern cuseam_external_memory_desc valid_memory_desc;
 extern cuseam_semaphore_desc valid_semaphore_desc;
 extern const cuseam_image_desc valid_image_desc;
+
+enum { GL_TEXTURE_2D = 0x0de1, GL_RGBA8 = 0x8058 };
+extern unsigned gl_buffer_name, gl_image_name;
 
 void handles_create(void);
 void handles_destroy(void);

@@ -127,7 +127,7 @@ Test(devices, without_concurrent_managed_access_skip_hints) {
 
 Test(devices, before_hopper_have_no_clusters) {
     test_open_fake("12.4", "cc=61");
-    check_features(FEATURE(COPY_BATCH), FEATURE(CLUSTER_LAUNCH));
+    check_features(FEATURE(COPY_BATCH), FEATURE(CLUSTER_LAUNCH) | FEATURE(PACKED_10_BIT));
     const cuseam_device_info info = test_device_info();
     cr_assert_str_eq(info.arch, "sm_61");
     use_each_feature();

@@ -1,0 +1,11 @@
+# Makes the library cuseam-opengl-engine, which the tests and the benchmark use too, if EGL and OpenGL are there.
+if(TARGET cuseam-opengl-engine OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
+if(TARGET OpenGL::EGL AND TARGET OpenGL::OpenGL)
+  add_library(cuseam-opengl-engine STATIC EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/engine.c")
+  cuseam_configure_target(cuseam-opengl-engine)
+  target_include_directories(cuseam-opengl-engine PUBLIC "${CMAKE_CURRENT_LIST_DIR}")
+  target_link_libraries(cuseam-opengl-engine PUBLIC cuseam::cuseam OpenGL::EGL OpenGL::OpenGL)
+endif()

@@ -1,0 +1,5 @@
+include("${PROJECT_SOURCE_DIR}/examples/opengl-frames/engine.cmake")
+if(TARGET cuseam-opengl-engine AND NOT WIN32)
+  cuseam_add_benchmark(opengl_frame opengl_frame.c)
+  target_link_libraries(bench-opengl_frame PRIVATE cuseam-opengl-engine)
+endif()
