@@ -1,0 +1,53 @@
+/* The workflows of cuseam's own images and of OpenGL's objects. */
+#include "sweep.h"
+
+enum { SIDE = 32, SIZE = SIDE * SIDE * 4, GL_TEXTURE_2D = 0x0de1, GL_RGBA8 = 0x8058 };
+
+#define STREAM CUSEAM_DEFAULT_STREAM
+
+static cuseam_status own_images(void) {
+    const cuseam_image_desc desc = {sizeof desc, CUSEAM_FORMAT_UINT16, 2, .width = SIDE, .height = SIDE};
+    cuseam_texture_memory words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1, .width = SIDE};
+    OpaqueCUmipmappedArray image;
+    OpaqueCUarray array;
+    OpaqueCUtexObject texture;
+    STEP(cuseam_alloc(device, SIZE, &words.pixels));
+    STEP(cuseam_image_create(device, &desc, &image));
+    STEP(cuseam_image_level(device, image, 0, &array));
+    STEP(cuseam_array_borrow(device, array));
+    STEP(cuseam_texture_create_from_array(device, array, NULL, &texture));
+    STEP(cuseam_array_end_loan(device, array));
+    STEP(cuseam_image_destroy(device, image));
+    STEP(cuseam_texture_create_from_memory(device, &words, NULL, &texture));
+    return CUSEAM_OK;
+}
+SWEEP(own_images, .needs_gpu = true)
+
+static unsigned gl_texture, gl_buffer;
+
+static void make_gl_objects(void) {
+    test_open(); /* which loads the driver */
+    test_fake()->gl_make_current(0);
+    gl_texture = test_fake()->gl_create_texture(GL_RGBA8, SIDE, SIDE, 1);
+    gl_buffer = test_fake()->gl_create_buffer(SIZE);
+    test_close();
+}
+
+static cuseam_status opengl_objects(void) {
+    OpaqueCUgraphicsResource both[2];
+    OpaqueCUarray array;
+    OpaqueCUdeviceptr buffer;
+    OpaqueCUsurfObject surface;
+    STEP(cuseam_opengl_register_image(device, gl_texture, GL_TEXTURE_2D, CUSEAM_OPENGL_SURFACES, &both[0]));
+    STEP(cuseam_opengl_register_buffer(device, gl_buffer, 0, &both[1]));
+    STEP(cuseam_opengl_map(device, both, 2, STREAM));
+    STEP(cuseam_opengl_array(device, both[0], 0, 0, &array));
+    STEP(cuseam_opengl_buffer(device, both[1], &buffer, NULL));
+    STEP(cuseam_surface_create(device, array, &surface));
+    STEP(cuseam_copy_to_array(device, array, buffer, NULL, STREAM));
+    STEP(cuseam_opengl_unmap(device, both, 2, STREAM));
+    STEP(cuseam_opengl_unregister_async(device, both[1], STREAM));
+    STEP(cuseam_opengl_unregister(device, both[0]));
+    return CUSEAM_OK;
+}
+SWEEP(opengl_objects, .needs_gpu = true, .prepare = make_gl_objects)
