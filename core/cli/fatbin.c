@@ -30,7 +30,8 @@ static const char *pick_portable(const char *const *archs, size_t count) {
     for (size_t i = 1; i < count; i++) {
         char *suffix;
         const unsigned long number = arch_number(archs[i], &suffix), best = arch_number(newest, NULL);
-        if (number > best || (number == best && !*suffix)) newest = archs[i];
+        const bool is_ptx_already = seam_starts_with(newest, "compute_") && !strpbrk(newest, "af");
+        if (number > best || (number == best && !*suffix && !is_ptx_already)) newest = archs[i];
     }
     return newest;
 }

@@ -55,6 +55,13 @@ static bool equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
+static void set_once(command_line *line, const char *name, const char **setting, const char *value) {
+    if (*setting)
+        MISUSE(line, "%s is given twice", name);
+    else
+        *setting = value;
+}
+
 /* Reads the option at `*at`, which moves on if the value is an argument of its own. */
 static void read_option(command_line *line, char ***at) {
     request *wanted = line->request;
@@ -94,10 +101,8 @@ static void read_option(command_line *line, char ***at) {
             MISUSE(line, "%s needs a value", name);
         else if (options[i].list)
             options[i].list->items[options[i].list->count++] = value;
-        else if (*options[i].value)
-            MISUSE(line, "%s is given twice", name);
-        else
-            *options[i].value = value;
+        else if (options[i].value)
+            set_once(line, name, options[i].value, value);
         return;
     }
     MISUSE(line, "unknown option \"%s\"", word);

@@ -66,8 +66,6 @@ typedef struct source_list {
 } source_list;
 
 static cuseam_status check_plugin_can(const seam_plugin *plugin, const source_list *sources) {
-    if (!plugin || !plugin->table.compile)
-        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
     if (sources->is_link && !plugin->table.link)
         return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "plugin \"%s\" cannot link; CUDA's can from release 1.1",
                          plugin->name);
@@ -90,6 +88,8 @@ static cuseam_status run(cuseam_instance *instance, const source_list *sources, 
         CUSEAM_TRY(job.arch ? plan_for_arch(instance, &job) : plan_for_first_gpu(instance, &job));
 
     const seam_plugin *plugin = binary->plugin = job.plugin;
+    if (!plugin || !plugin->table.compile)
+        return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
     CUSEAM_TRY(check_plugin_can(plugin, sources));
     if (!sources->is_link)
         return seam_plugin_result(plugin,
