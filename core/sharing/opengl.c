@@ -12,7 +12,6 @@
 typedef struct opengl_part {
     seam_part part;
     atomic_uint leaving; /* resources that are retired, and not yet passed to the plugin */
-    atomic_bool plugin_keeps_some;
 } opengl_part;
 
 typedef struct resource_record {
@@ -49,7 +48,6 @@ static cuseam_status release_resource(cuseam_device *device, seam_object *object
     set_unmapped(device, resource, 0, 0);
     const cuseam_status status =
         SEAM_CALL_RELEASE(device, object, opengl_unregister, handle, resource->is_mapped);
-    if (status == CUSEAM_ERROR_INVALID_STATE) resource->part->plugin_keeps_some = true;
     if (resource->is_leaving) resource->part->leaving--;
     return status == CUSEAM_ERROR_INVALID_STATE ? CUSEAM_OK : status;
 }
@@ -62,12 +60,12 @@ static const seam_kind mapping_kind = {.name = "OpenGL mapping", .is_used_by_wor
 static const seam_kind buffer_kind = {.name = "OpenGL buffer", .is_memory = true};
 
 /* Has the plugin unregister what it keeps, unless the driver's wait for the device might not end. */
-static void finish_kept(cuseam_device *device, opengl_part *part) {
-    if (!part->plugin_keeps_some || seam_any_capture(device) || seam_context_is_blocked(device->context))
-        return;
+static void finish_kept(cuseam_device *device) {
+    const cuseam_plugin_table *table = device->table;
+    if (!table->opengl_finish || table->opengl_finish(device->backend, false) == CUSEAM_OK) return;
+    if (seam_any_capture(device) || seam_context_is_blocked(device->context)) return;
     if (!seam_wait_for_streams(device, false, 0) || !seam_gate_try_close(device->context)) return;
-    part->plugin_keeps_some = false;
-    if (SEAM_CALL_0(device, opengl_finish) != CUSEAM_OK) part->plugin_keeps_some = true;
+    (void)SEAM_CALL(device, opengl_finish, true); /* what is still left waits for the next call */
     seam_gate_open(device->context);
 }
 
@@ -77,7 +75,7 @@ static void finish_leaving(cuseam_device *device, opengl_part *part) {
     while (part->leaving && !seam_any_capture(device) && !seam_context_is_blocked(device->context) &&
            seam_releases_hurry(device->context, &hurry, true))
         continue;
-    finish_kept(device, part);
+    finish_kept(device);
 }
 
 /* The rest of the close may run on another thread. */
@@ -135,7 +133,7 @@ static cuseam_status register_object(cuseam_device *device, uint32_t name, uint3
     record->part = part;
     record->flags = flags;
     record->is_image = target != 0;
-    finish_kept(device, part);
+    finish_kept(device);
     cuseam_status status;
     SEAM_CALL_WITH_ROOM(status, device, opengl_register, name, target, flags, resource);
     return seam_external_keep(device, status, &record->object, resource->bytes, NULL);

@@ -484,9 +484,9 @@ typedef struct cuseam_plugin_table {
      * lacks the OpenGL context for it, and that the plugin keeps the resource for `opengl_finish`. */
     cuseam_status (*opengl_unregister)(cuseam_backend_device *device, OpaqueCUgraphicsResource resource,
                                        bool is_mapped);
-    /** Tries those again, as `device_trim` and `device_close` do. Gives that same status while one is left.
-     */
-    cuseam_status (*opengl_finish)(cuseam_backend_device *device);
+    /** With `may_stall`, tries those again, as `device_trim` and `device_close` do. Gives that same status
+     * while one is left. */
+    cuseam_status (*opengl_finish)(cuseam_backend_device *device, bool may_stall);
     /** See cuseam_opengl_map() or, without `map`, cuseam_opengl_unmap(). `count` is not 0. */
     cuseam_status (*opengl_map)(cuseam_backend_device *device, const OpaqueCUgraphicsResource *resources,
                                 size_t count, bool map, OpaqueCUstream stream);

@@ -14,8 +14,7 @@ typedef struct kept_resource {
 
 /* The driver has several ways to say so, by which OpenGL library is loaded. */
 static bool means_no_context(CUresult result) {
-    return result == CUDA_ERROR_INVALID_GRAPHICS_CONTEXT || result == CUDA_ERROR_OPERATING_SYSTEM ||
-           result == CUDA_ERROR_UNKNOWN;
+    return result == CUDA_ERROR_INVALID_GRAPHICS_CONTEXT || result == CUDA_ERROR_OPERATING_SYSTEM;
 }
 
 static cuseam_status refuse_no_context(const char *call, CUresult result) {
@@ -28,6 +27,11 @@ static cuseam_status refuse_no_context(const char *call, CUresult result) {
 /* `elsewhere` is the status for a context on a GPU that the driver does not have. */
 static cuseam_status context_status(const driver *cu, CUresult result, cuseam_status elsewhere) {
     if (means_no_context(result)) return refuse_no_context(driver_name_gl_devices, result);
+    if (result == CUDA_ERROR_UNKNOWN)
+        return SEAM_FAIL(CUSEAM_ERROR_DRIVER,
+                         "the driver cannot tell the OpenGL context's GPU (%s gave %d); is a context current "
+                         "on this thread, and made by NVIDIA's OpenGL?",
+                         driver_name_gl_devices, (int)result);
     if (result != CUDA_ERROR_NO_DEVICE) return driver_check(cu, result, driver_name_gl_devices);
     return SEAM_FAIL(elsewhere, "the current OpenGL context is on another GPU, which CUDA does not see; "
                                 "create it on the NVIDIA GPU, and check " VENDOR_VISIBLE_VARIABLE);
@@ -36,7 +40,7 @@ static cuseam_status context_status(const driver *cu, CUresult result, cuseam_st
 /* Explains a failure by the thread's OpenGL context, if that is the cause. */
 static cuseam_status check_context(const driver *cu, CUresult failure, const char *call) {
     if (failure == CUDA_ERROR_INVALID_GRAPHICS_CONTEXT) return refuse_no_context(call, failure);
-    if (!means_no_context(failure)) return CUSEAM_OK;
+    if (failure != CUDA_ERROR_OPERATING_SYSTEM && failure != CUDA_ERROR_UNKNOWN) return CUSEAM_OK;
     CUdevice devices[MOST_GL_DEVICES];
     unsigned count = 0;
     return context_status(cu, cu->gl_devices(&count, devices, MOST_GL_DEVICES, GL_DEVICE_LIST_ALL),
@@ -77,8 +81,9 @@ static cuseam_status check_same_gpu(const gpu *device) {
 }
 
 static cuseam_status refuse_object(uint32_t name, uint32_t target, CUresult result) {
+    const bool is_vague = result == CUDA_ERROR_UNKNOWN;
     if (!target)
-        return SEAM_FAIL(CUSEAM_ERROR_INVALID_ARGUMENT,
+        return SEAM_FAIL(is_vague ? CUSEAM_ERROR_DRIVER : CUSEAM_ERROR_INVALID_ARGUMENT,
                          "%" PRIu32 " is no buffer with storage in the current OpenGL context (%s gave %d)",
                          name, driver_name_gl_register_buffer, (int)result);
     if (result == CUDA_ERROR_INVALID_HANDLE)
@@ -87,7 +92,7 @@ static cuseam_status refuse_object(uint32_t name, uint32_t target, CUresult resu
                          " in the current OpenGL context (%s gave %d)",
                          name, target, driver_name_gl_register_image, (int)result);
     return SEAM_FAIL(
-        CUSEAM_ERROR_UNSUPPORTED,
+        is_vague ? CUSEAM_ERROR_DRIVER : CUSEAM_ERROR_UNSUPPORTED,
         "the driver refuses OpenGL image %" PRIu32
         " (%s gave %d). Its format must have 1, 2 or 4 channels of 8, 16 or 32 bits, so not GL_RGB10_A2 or "
         "depth; and it must have storage, no multisampling, and the target 0x%" PRIx32,
@@ -174,7 +179,8 @@ static cuseam_status finish(gpu *device) {
     return device->kept_resources ? CUSEAM_ERROR_INVALID_STATE : CUSEAM_OK;
 }
 
-static cuseam_status opengl_finish(gpu *device) {
+static cuseam_status opengl_finish(gpu *device, bool may_stall) {
+    if (!may_stall) return device->kept_resources ? CUSEAM_ERROR_INVALID_STATE : CUSEAM_OK;
     RETURN_BESIDE_CAPTURES(device, finish(device));
 }
 

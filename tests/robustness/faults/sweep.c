@@ -156,7 +156,8 @@ static cuseam_status close_all(void) {
 static uint64_t allowed_leak_count(void) {
     if (!sweep_fault_has_occurred() || run.fault->kind != FAULT_DRIVER) return 0;
     if (run.fault->is_permanent) return UINT64_MAX;
-    if (first_failure_is_one_of(" cuMemUnmap cuCtxPushCurrent cuMipmappedArrayDestroy cuModuleUnload "))
+    if (first_failure_is_one_of(" cuMemUnmap cuCtxPushCurrent cuMipmappedArrayDestroy "
+                                "cuGraphicsUnregisterResource cuModuleUnload "))
         return 3;
     return strstr(first_failure(), "Destroy") ||
            first_failure_is_one_of(" cuMemFree cuMemFreeAsync cuStreamSynchronize cuMemFreeHost "
