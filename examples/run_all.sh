@@ -49,7 +49,7 @@ run_program demo "$build/bin/cuseam-demo"
 run_program two-processes "$build/bin/two-processes"
 run_program vulkan-frames "$build/bin/vulkan-frames"
 run_program opengl-frames "$build/bin/opengl-frames"
-for name in reduction cublas nccl nvcc; do
+for name in decode reduction cublas nccl nvcc; do
     run_program "$name" "$build/bin/example-$name"
 done
 # Its kernels are inside it, so it is given no compiler to find.
