@@ -166,7 +166,7 @@ static opengl_part *note_leaving(seam_object *objects) {
 static cuseam_status unregister(cuseam_device *device, OpaqueCUgraphicsResource resource, const char *call) {
     seam_object *objects;
     CUSEAM_TRY(seam_object_retire(device, &resource_kind, SEAM_BITS(resource), call, &objects));
-    if (!objects) return CUSEAM_OK;
+    if (!device || !objects) return CUSEAM_OK;
     opengl_part *part = note_leaving(objects);
     seam_outcome outcome = {0};
     seam_release_now(device, objects, false, &outcome);

@@ -27,7 +27,6 @@ static unsigned gl_texture, gl_buffer;
 
 static void make_gl_objects(void) {
     test_open(); /* which loads the driver */
-    test_fake()->gl_make_current(0);
     gl_texture = test_fake()->gl_create_texture(GL_RGBA8, SIDE, SIDE, 1);
     gl_buffer = test_fake()->gl_create_buffer(SIZE);
     test_close();
@@ -38,6 +37,7 @@ static cuseam_status opengl_objects(void) {
     OpaqueCUarray array;
     OpaqueCUdeviceptr buffer;
     OpaqueCUsurfObject surface;
+    test_fake()->gl_make_current(0); /* a run may be on any thread */
     STEP(cuseam_opengl_register_image(device, gl_texture, GL_TEXTURE_2D, CUSEAM_OPENGL_SURFACES, &both[0]));
     STEP(cuseam_opengl_register_buffer(device, gl_buffer, 0, &both[1]));
     STEP(cuseam_opengl_map(device, both, 2, STREAM));
