@@ -25,11 +25,14 @@ SWEEP(own_images, .needs_gpu = true)
 
 static unsigned gl_texture, gl_buffer;
 
-static void make_gl_objects(void) {
-    test_open(); /* which loads the driver */
-    gl_texture = test_fake()->gl_create_texture(GL_RGBA8, SIDE, SIDE, 1);
-    gl_buffer = test_fake()->gl_create_buffer(SIZE);
-    test_close();
+/* A sweep goes through several fake drivers, each with an OpenGL of its own. */
+static void start_opengl(void) {
+    static const fake_control *fake;
+    test_fake()->gl_make_current(0);
+    if (fake == test_fake()) return;
+    fake = test_fake();
+    gl_texture = fake->gl_create_texture(GL_RGBA8, SIDE, SIDE, 1);
+    gl_buffer = fake->gl_create_buffer(SIZE);
 }
 
 static cuseam_status opengl_objects(void) {
@@ -37,7 +40,7 @@ static cuseam_status opengl_objects(void) {
     OpaqueCUarray array;
     OpaqueCUdeviceptr buffer;
     OpaqueCUsurfObject surface;
-    test_fake()->gl_make_current(0); /* a run may be on any thread */
+    start_opengl();
     STEP(cuseam_opengl_register_image(device, gl_texture, GL_TEXTURE_2D, CUSEAM_OPENGL_SURFACES, &both[0]));
     STEP(cuseam_opengl_register_buffer(device, gl_buffer, 0, &both[1]));
     STEP(cuseam_opengl_map(device, both, 2, STREAM));
@@ -50,4 +53,4 @@ static cuseam_status opengl_objects(void) {
     STEP(cuseam_opengl_unregister(device, both[0]));
     return CUSEAM_OK;
 }
-SWEEP(opengl_objects, .needs_gpu = true, .prepare = make_gl_objects)
+SWEEP(opengl_objects, .needs_gpu = true)
