@@ -99,7 +99,7 @@ provide_cuda() {
         fi
     done
     provide_wheels cuda nvidia-cuda-runtime-cu12==12.8.90 nvidia-cuda-nvrtc-cu12==12.8.93 \
-        nvidia-cuda-cccl-cu12==12.8.90 nvidia-cuda-nvcc-cu12==12.8.93 || return 1
+        nvidia-cuda-cccl-cu12==12.8.90 nvidia-cuda-nvcc-cu12==12.8.93 nvidia-nvtx-cu12==12.8.90 || return 1
     export CUDAToolkit_ROOT=$deps/cuda CUDA_HOME=$deps/cuda
 }
 

@@ -44,6 +44,10 @@ function(cuseam_add_vendor_plugin vendor include_dir)
     "VENDOR_COMPILER_HEADER=\"vendor/${vendor}/compiler.h\"")
   set_target_properties(${target} PROPERTIES CUSEAM_SDK_INCLUDE_DIR "${include_dir}"
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY "$<1:${cuseam_build_root}/lib/cuseam>")
+  # NVTX is only headers.
+  if(vendor STREQUAL "cuda" AND EXISTS "${include_dir}/nvtx3/nvToolsExtCuda.h")
+    target_compile_definitions(${target} PRIVATE HAS_NVTX)
+  endif()
   cuseam_limit_exports(${target} plugin.map)
   set_property(GLOBAL APPEND PROPERTY CUSEAM_PLUGIN_VENDORS ${vendor}${ARGN})
   if(CUSEAM_INSTALL)

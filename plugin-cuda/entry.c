@@ -4,6 +4,7 @@
 #include "compile/find/library.h"
 #include "copy/copy.h"
 #include "device/slots.h"
+#include "driver/profile.h"
 #include "sharing/sharing.h"
 
 static cuseam_status backend_create(const cuseam_instance_options *options, cuseam_backend **backend) {
@@ -61,6 +62,7 @@ static void fill_table(cuseam_plugin_table *table) {
     module_slots(table);
     open_slots(table);
     sharing_slots(table);
+    profile_slots(table);
     stack_slots(table);
     stream_slots(table);
 }

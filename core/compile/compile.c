@@ -1,6 +1,7 @@
 /* Compiling and linking: which plugin does it and for what, and the binaries that result. */
 #include "compile/binary.h"
 #include "device/object.h"
+#include "loader/profile.h"
 
 static const seam_kind binary_kind = {.name = "binary"};
 
@@ -91,14 +92,15 @@ static cuseam_status run(cuseam_instance *instance, const source_list *sources, 
     if (!plugin || !plugin->table.compile)
         return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
     CUSEAM_TRY(check_plugin_can(plugin, sources));
-    if (!sources->is_link)
-        return seam_plugin_result(plugin,
-                                  plugin->table.compile(plugin->backend, sources->items, job.arch,
-                                                        job.driver_version, target->format, &binary->result));
-    return seam_plugin_result(plugin, plugin->table.link(plugin->backend,
-                                                         target->device ? target->device->backend : NULL,
-                                                         sources->items, sources->count, job.arch,
-                                                         job.driver_version, &binary->result));
+    const cuseam_plugin_table *table = &plugin->table;
+    seam_profile_begin(table, sources->is_link ? "link" : "compile", sources->items->name);
+    const cuseam_status status =
+        sources->is_link
+            ? table->link(plugin->backend, target->device ? target->device->backend : NULL, sources->items,
+                          sources->count, job.arch, job.driver_version, &binary->result)
+            : table->compile(plugin->backend, sources->items, job.arch, job.driver_version, target->format,
+                             &binary->result);
+    return seam_plugin_result(plugin, seam_profile_end(table, status));
 }
 
 static cuseam_status make_binary(cuseam_instance *instance, const source_list *sources,

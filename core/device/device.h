@@ -27,6 +27,7 @@ typedef struct seam_stream {
     /* The context's mutex guards these. Borrowed streams are in no list. */
     struct seam_stream *next, **link;
     unsigned markers; /* threads that are recording an event on it, for a wait of their own */
+    seam_label label;
 } seam_stream;
 
 /* State that a higher layer keeps once for each device. It is the first member of that state. */

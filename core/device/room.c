@@ -1,6 +1,7 @@
 #include "device/room.h"
 
 #include "device/wait.h"
+#include "loader/profile.h"
 
 /* Other threads may take what was freed, and release it again, so a search has a few rounds. */
 enum { MOST_ROUNDS = 8 };
@@ -50,7 +51,9 @@ static bool search(cuseam_device *device, seam_shortage *shortage) {
 bool seam_make_room(cuseam_device *device, seam_shortage *shortage) {
     seam_outcome failure = {0};
     seam_outcome_add(&failure, CUSEAM_ERROR_OUT_OF_MEMORY);
+    seam_profile_begin(device->table, "wait for room", NULL);
     const bool is_worth_trying = search(device, shortage);
+    (void)seam_profile_end(device->table, CUSEAM_OK);
     (void)seam_outcome_end(&failure);
     return is_worth_trying;
 }

@@ -1,6 +1,7 @@
 #include "device/wait.h"
 
 #include "device/spoiled_work.h"
+#include "loader/profile.h"
 
 /* The end of the latest wait on one stream. */
 typedef struct seam_wait_mark {
@@ -195,7 +196,7 @@ static cuseam_status wait_by_sync(cuseam_device *device, bool unless_blocked) {
     return status == CUSEAM_ERROR_INVALID_STATE ? status : seam_slot_result(device, status);
 }
 
-cuseam_status seam_wait_for_context(cuseam_device *device, bool unless_blocked) {
+static cuseam_status wait_for_context(cuseam_device *device, bool unless_blocked) {
     seam_context *context = device->context;
     OpaqueCUevent mark = {{0}};
     if (unless_blocked && seam_context_is_blocked(context)) return CUSEAM_ERROR_INVALID_STATE;
@@ -210,6 +211,11 @@ cuseam_status seam_wait_for_context(cuseam_device *device, bool unless_blocked) 
                                      : SEAM_CALL(device, event_sync, mark);
     seam_mark_destroy(device, &mark);
     return status;
+}
+
+cuseam_status seam_wait_for_context(cuseam_device *device, bool unless_blocked) {
+    seam_profile_begin(device->table, "wait for the GPU", NULL);
+    return seam_profile_end(device->table, wait_for_context(device, unless_blocked));
 }
 
 void seam_gate_open(seam_context *context) {
@@ -252,7 +258,7 @@ static uint64_t waits_queued(seam_context *context) {
 /* A program that queues its frames ahead always has an unmet wait, so the gate must close before the last is
    met. If its streams move and it goes on queueing waits, the gate is held for about as long as the streams
    took. If that does not help, it is tried ever more rarely. */
-void seam_gate_close(cuseam_device *device) {
+static void close_when_clear(cuseam_device *device) {
     const uint64_t least_limit = CUSEAM_MILLISECONDS(50), most_limit = CUSEAM_MILLISECONDS(1000);
     seam_context *context = device->context;
     uint64_t seen = waits_queued(context);
@@ -265,6 +271,12 @@ void seam_gate_close(cuseam_device *device) {
         for (const uint64_t paused = seam_now_ns(); seam_now_ns() - paused < pause && !is_clear(context);)
             seam_back_off(paused);
     }
+}
+
+void seam_gate_close(cuseam_device *device) {
+    seam_profile_begin(device->table, "wait for the streams", NULL);
+    close_when_clear(device);
+    (void)seam_profile_end(device->table, CUSEAM_OK);
 }
 
 void seam_gate_enter(seam_context *context) {

@@ -60,6 +60,7 @@ static void drop_unpaired_slots(cuseam_plugin_table *table) {
     NEEDS(template_create, graph_update);
     NEEDS(template_create, graph_set_launch);
     NEEDS(capture_id, template_create);
+    NEEDS(profile_begin, profile_end);
 #undef NEEDS
 }
 

@@ -1,6 +1,7 @@
 /* Allocation and release. */
 #include "memory/memory.h"
 
+#include "device/label.h"
 #include "device/room.h"
 
 enum { MAX_NUMA_NODES = 1024 };
@@ -92,20 +93,24 @@ cuseam_status seam_memory_get(cuseam_device *device, OpaqueCUdeviceptr pointer, 
         seam_object_unknown(&seam_memory_kind, SEAM_BITS(pointer));
         return CUSEAM_ERROR_INVALID_HANDLE;
     }
-    return SEAM_INVALID("memory 0x%" PRIx64 " is of the wrong kind: this call needs memory from %s",
-                        SEAM_BITS(pointer), maker);
+    return seam_label_memory_failure(device, SEAM_BITS(pointer),
+                                     SEAM_INVALID("memory 0x%" PRIx64
+                                                  " is of the wrong kind: this call needs memory from %s",
+                                                  SEAM_BITS(pointer), maker));
 }
 
-cuseam_status seam_refuse_read_only(const char *what, uint64_t address) {
-    return SEAM_INVALID("the %s 0x%" PRIx64 " is read-only memory; copy it to memory that can be written",
-                        what, address);
+cuseam_status seam_refuse_read_only(cuseam_device *device, const char *what, uint64_t address) {
+    return seam_label_memory_failure(
+        device, address,
+        SEAM_INVALID("the %s 0x%" PRIx64 " is read-only memory; copy it to memory that can be written", what,
+                     address));
 }
 
 cuseam_status seam_memory_check_writable(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
                                          const char *what, uint32_t *places) {
     uint32_t found;
     CUSEAM_TRY(seam_memory_check(device, pointer, size, what, &found));
-    if (found & CUSEAM_PLACE_READ_ONLY) return seam_refuse_read_only(what, SEAM_BITS(pointer));
+    if (found & CUSEAM_PLACE_READ_ONLY) return seam_refuse_read_only(device, what, SEAM_BITS(pointer));
     if (places) *places = found;
     return CUSEAM_OK;
 }
@@ -141,6 +146,7 @@ static bool reuse_pinned(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr
     seam_memory *record = (seam_memory *)seam_release_reuse(device, &seam_memory_kind, size);
     if (!record) return false;
     record->info.size = record->info.allocation_size = size;
+    record->span.label = (seam_label){0};
     if (host) *host = record->info.host;
     *memory = seam_memory_add(device, record, NULL);
     return true;

@@ -46,7 +46,7 @@ cuseam_status seam_memory_check(cuseam_device *device, OpaqueCUdeviceptr pointer
    refuses read-only memory. Check every destination with this one. */
 cuseam_status seam_memory_check_writable(cuseam_device *device, OpaqueCUdeviceptr pointer, uint64_t size,
                                          const char *what, uint32_t *places);
-cuseam_status seam_refuse_read_only(const char *what, uint64_t address);
+cuseam_status seam_refuse_read_only(cuseam_device *device, const char *what, uint64_t address);
 
 /* `pointer` is in the span. */
 static inline bool seam_span_reaches(const seam_span *span, OpaqueCUdeviceptr pointer, uint64_t size) {

@@ -1,4 +1,5 @@
 /* Whether a range of addresses is memory that the device may use. */
+#include "device/label.h"
 #include "device/release.h"
 #include "memory/memory.h"
 
@@ -40,9 +41,11 @@ cuseam_status seam_memory_locate(cuseam_device *device, uint64_t address, uint64
         cuseam_plugin_extent next = {0};
         if (end < extent->reserved_end) CUSEAM_TRY(find_foreign(device, end, NULL, &next));
         if (next.size == 0)
-            return SEAM_INVALID("the %s runs past the end of its allocation: %" PRIu64
-                                " bytes at offset %" PRIu64 " of %" PRIu64,
-                                what, size, address - extent->address, extent->size);
+            return seam_label_memory_failure(
+                device, address,
+                SEAM_INVALID("the %s runs past the end of its allocation: %" PRIu64
+                             " bytes at offset %" PRIu64 " of %" PRIu64,
+                             what, size, address - extent->address, extent->size));
         extent->size = next.address + next.size - extent->address;
         extent->places |= next.places;
     }

@@ -9,7 +9,7 @@
 #include "base/os/thread.h"
 #include "base/range_tree.h"
 
-#include <cuseam/handles.h>
+#include <cuseam/label.h>
 #include <stdatomic.h>
 
 typedef struct seam_object seam_object;
@@ -58,11 +58,16 @@ struct seam_object {
     struct seam_release *release; /* in the object's block, if work uses its kind */
 };
 
+typedef struct seam_label {
+    char text[CUSEAM_MAX_LABEL_SIZE + 1];
+} seam_label;
+
 typedef struct seam_span {
     seam_object object;
     seam_range range;
     uint64_t capacity; /* the most that `range.size` has been */
     uint32_t places;   /* CUSEAM_PLACE_ bits */
+    seam_label label;
 } seam_span;
 
 enum { SEAM_READER_SLOTS = 32, SEAM_FIRST_BUCKETS = 64, SEAM_SPAN_HINTS = 64, SEAM_CACHE_LINE = 64 };

@@ -1,5 +1,6 @@
 #include "stream/stream.h"
 
+#include "device/label.h"
 #include "device/room.h"
 #include "device/spoiled_work.h"
 #include "device/wait.h"
@@ -93,8 +94,10 @@ cuseam_status seam_stream_get_uncaptured(cuseam_device *device, OpaqueCUstream s
     if (seam_stream_may_be_captured(device, record))
         CUSEAM_TRY(seam_stream_capturing(device, stream, &capturing));
     if (!capturing) return CUSEAM_OK;
-    return SEAM_FAIL(CUSEAM_ERROR_INVALID_STATE, "%s cannot be captured; call it before or after the capture",
-                     call);
+    return seam_label_stream_failure(device, record,
+                                     SEAM_FAIL(CUSEAM_ERROR_INVALID_STATE,
+                                               "%s cannot be captured; call it before or after the capture",
+                                               call));
 }
 
 /* Creates a stream with `options`, or without them borrows `*stream`. */
@@ -163,9 +166,10 @@ cuseam_status cuseam_stream_sync(cuseam_device *device, OpaqueCUstream stream) {
     seam_stream *found;
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
-    CUSEAM_TRY(found->sync_sleeps ? sleep_until_done(device, stream)
-                                  : SEAM_CALL(device, stream_sync, stream));
-    return seam_waits_check(device, found->work);
+    cuseam_status status =
+        found->sync_sleeps ? sleep_until_done(device, stream) : SEAM_CALL(device, stream_sync, stream);
+    if (status == CUSEAM_OK) status = seam_waits_check(device, found->work);
+    return seam_label_stream_failure(device, found, status);
 }
 
 cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstream stream, bool *done) {
@@ -174,8 +178,9 @@ cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstream stream, 
     SEAM_OUTPUT(done);
     SEAM_ENTER(device);
     CUSEAM_TRY(seam_stream_get_uncaptured(device, stream, __func__, &found));
-    CUSEAM_TRY(SEAM_CALL(device, stream_query, stream, &finished));
-    if (finished) CUSEAM_TRY(seam_waits_check(device, found->work));
+    cuseam_status status = SEAM_CALL(device, stream_query, stream, &finished);
+    if (status == CUSEAM_OK && finished) status = seam_waits_check(device, found->work);
+    CUSEAM_TRY(seam_label_stream_failure(device, found, status));
     *done = finished;
     return CUSEAM_OK;
 }

@@ -74,7 +74,7 @@ static cuseam_status check_batch(cuseam_device *device, cuseam_plugin_batch *bat
         const cuseam_copy_range *range = &batch->ranges[*index];
         const uint64_t dst = SEAM_BITS(range->dst), src = SEAM_BITS(range->src);
         CUSEAM_TRY(reach(device, &to, dst, range->size, "destination", &cache));
-        if (to.places & CUSEAM_PLACE_READ_ONLY) return seam_refuse_read_only("destination", dst);
+        if (to.places & CUSEAM_PLACE_READ_ONLY) return seam_refuse_read_only(device, "destination", dst);
         CUSEAM_TRY(reach(device, &from, src, range->size, "source", &cache));
         if (seam_overlaps(dst, src, range->size)) return seam_refuse_overlap(dst, src, range->size);
     }

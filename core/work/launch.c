@@ -1,3 +1,4 @@
+#include "device/label.h"
 #include "stream/stream.h"
 #include "work/function.h"
 #include "work/graph.h"
@@ -180,7 +181,8 @@ cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
     if (!kernel) return refuse_function(device, function);
     if (!queue) return CUSEAM_ERROR_INVALID_HANDLE;
 
-    CUSEAM_TRY(check_launch(device, kernel, config, arguments, sizes, count, &ours));
+    const cuseam_status checked = check_launch(device, kernel, config, arguments, sizes, count, &ours);
+    if (checked != CUSEAM_OK) return seam_label_stream_failure(device, queue, checked);
     if (seam_any_capture(device) && SEAM_BITS(stream) && device->table->capture_id)
         return name_failure(kernel, launch_and_note(device, kernel, &ours, queue, arguments));
     return name_failure(kernel, SEAM_CALL(device, launch, function, &ours, stream, arguments));

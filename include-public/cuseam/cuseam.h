@@ -16,6 +16,7 @@
 #include <cuseam/image.h>
 #include <cuseam/instance.h>
 #include <cuseam/interop.h>
+#include <cuseam/label.h>
 #include <cuseam/launch.h>
 #include <cuseam/memory.h>
 #include <cuseam/module.h>

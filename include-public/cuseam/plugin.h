@@ -496,6 +496,16 @@ typedef struct cuseam_plugin_table {
     /** See cuseam_opengl_array(). */
     cuseam_status (*opengl_array)(cuseam_backend_device *device, OpaqueCUgraphicsResource resource,
                                   uint32_t layer, uint32_t level, OpaqueCUarray *array);
+
+    /** Tells a profiler of a stream's label, which may be empty. */
+    void (*profile_stream)(OpaqueCUstream stream, const char *label);
+    /** The same for memory. */
+    void (*profile_memory)(OpaqueCUdeviceptr memory, uint64_t size, const char *label);
+    /** Begins a range of this thread's time in a profiler. `subject` may be null. It counts only with the
+     * next. */
+    void (*profile_begin)(const char *name, const char *subject);
+    /** Ends this thread's latest range. */
+    void (*profile_end)(void);
 } cuseam_plugin_table;
 
 /** Exports a function from a plugin. */

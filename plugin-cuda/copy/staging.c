@@ -7,6 +7,7 @@
 
 #include "copy/copy_threads.h"
 #include "copy/driver_rows.h"
+#include "driver/profile.h"
 
 enum {
     /* Up to this size, waking threads costs what they save, and the driver buffers an upload without waiting.
@@ -306,5 +307,8 @@ cuseam_status staging_transfer(gpu *device, const cuseam_plugin_copy_2d *rows, C
         .device = native_pointer(is_upload ? rows->dst : rows->src),
         .device_pitch = is_upload ? rows->dst_pitch : rows->src_pitch,
         .stream = stream};
-    return wait_and_run(device, &job, staged);
+    profile_begin(is_upload ? "pageable upload" : "pageable download", NULL);
+    const cuseam_status status = wait_and_run(device, &job, staged);
+    profile_end();
+    return status;
 }

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 /* For what has been seen only of NVIDIA's driver. */
-enum { IS_CUDA = (int)VENDOR - (int)CUSEAM_VENDOR_CUDA == 0 };
+enum { IS_CUDA = (int)VENDOR == (int)CUSEAM_VENDOR_CUDA }; /* NOLINT(misc-redundant-expression) */
 
 struct cuseam_backend {
     const cuseam_instance_options *options;

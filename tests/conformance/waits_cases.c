@@ -495,6 +495,8 @@ CASE_WHEN(cuseam_memory_resize, "there is room", device, the_growable_memory(0),
 CASE_WHEN(cuseam_memory_resize, "a shrink", device, the_growable_memory(SIZE), 0, stream);
 CASE_THROUGH(cuseam_memory_resize, "the GPU is full", grow_instead, the_growable_memory(0),
              the_large_memory(), stream);
+CASE(cuseam_memory_set_label, device, MEMORY, "a label");
+CASE(cuseam_stream_set_label, device, stream, "a label");
 CASE(cuseam_memory_get_info, device, MEMORY, INFO(cuseam_memory_info));
 CASE(cuseam_memory_granularity, device, CUSEAM_LOCATION_DEVICE, OUT(uint64_t));
 CASE_THROUGH(cuseam_memory_export, "", export_and_close, EXPORTABLE);

@@ -177,6 +177,7 @@ static cuseam_status borrowing(void) {
     STEP(cuseam_alloc_async(device, SIZE, stream, &values));
     STEP(cuseam_device_open(instance, "cuda", &borrower));
     STEP(cuseam_stream_borrow(borrower, stream));
+    STEP(cuseam_stream_set_label(borrower, stream, "borrowed"));
     STEP(cuseam_event_borrow(borrower, event));
     STEP(cuseam_function_borrow(borrower, affine));
     STEP(cuseam_fill(borrower, values, 1, 4, SIZE, stream));

@@ -87,6 +87,7 @@ static void misuse_memory(void) {
     MISUSE(cuseam_free, DEVICE, HANDLE_OR_NULL(memory));
     MISUSE(cuseam_free_async, DEVICE, HANDLE_OR_NULL(ordered), STREAM);
     MISUSE(cuseam_free_async, DEVICE, HANDLE_OR_NULL(memory), STREAM);
+    MISUSE(cuseam_memory_set_label, DEVICE, HANDLE(memory), "a label");
     MISUSE(cuseam_memory_get_info, DEVICE, HANDLE(memory), INFO(cuseam_memory_info));
     MISUSE(cuseam_memory_granularity, DEVICE, ENUM(CUSEAM_LOCATION_HOST), OUT(uint64_t));
     MISUSE(cuseam_memory_export, DEVICE, HANDLE(exportable), INFO(cuseam_exported_memory));
@@ -126,6 +127,7 @@ static void misuse_copies(void) {
 /* Another library's handle cannot be checked, so a borrow gets one that the device knows. */
 static void misuse_streams_and_events(void) {
     MISUSE(cuseam_stream_create, DEVICE, OPTIONS(cuseam_stream_options), OUT(OpaqueCUstream));
+    MISUSE(cuseam_stream_set_label, DEVICE, STREAM, "a label");
     MISUSE(cuseam_stream_borrow, DEVICE, live.stream);
     MISUSE(cuseam_stream_destroy, DEVICE, STREAM);
     MISUSE(cuseam_stream_sync, DEVICE, STREAM);
