@@ -1,5 +1,6 @@
 /* Stands in, for HIP and MUSA, for the files that only the CUDA plugin is built with. */
 #include "device/slots.h"
+#include "memory/memory.h"
 #include "sharing/sharing.h"
 #include "work/graph.h"
 
@@ -20,6 +21,10 @@ void opengl_unregister_kept(gpu *device) {
 void opengl_close(gpu *device, bool may_call_driver) {
     (void)device;
     (void)may_call_driver;
+}
+
+void own_pool_slots(cuseam_plugin_table *table) {
+    (void)table;
 }
 
 void graph_update_slots(cuseam_plugin_table *table) {

@@ -35,6 +35,7 @@ static cuseam_status close_layers(gpu *device, close_mode mode) {
     seam_outcome outcome = {0};
     opengl_close(device, mode == CLOSE_NORMALLY);
     seam_outcome_add(&outcome, copies_close(device, mode));
+    if (mode != CLOSE_AFTER_FORK) seam_outcome_add(&outcome, pool_close(device, mode == CLOSE_AFTER_RESET));
     seam_outcome_add(&outcome, memory_close(device, mode == CLOSE_NORMALLY));
     return seam_outcome_end(&outcome);
 }
@@ -125,6 +126,7 @@ static cuseam_status context_device(cuseam_backend *backend, OpaqueCUcontext con
 static cuseam_status trim_layers(gpu *device, bool may_stall) {
     if (may_stall) opengl_unregister_kept(device);
     CUSEAM_TRY(pool_trim(device));
+    if (may_stall) CUSEAM_TRY(graph_memory_trim(device));
     return may_stall ? copies_trim(device) : CUSEAM_OK;
 }
 

@@ -130,9 +130,3 @@ cuseam_status cuseam_device_feature(cuseam_device *device, cuseam_feature featur
     *support = seam_device_support(device, feature);
     return CUSEAM_OK;
 }
-
-cuseam_status cuseam_device_attribute(cuseam_device *device, cuseam_attribute key, int64_t *value) {
-    SEAM_OUTPUT(value);
-    SEAM_ENTER(device);
-    return SEAM_CALL(device, device_attribute, key, value);
-}

@@ -3,6 +3,7 @@
 
 #include "device/label.h"
 #include "device/room.h"
+#include "memory/pool.h"
 
 enum { MAX_NUMA_NODES = 1024 };
 
@@ -222,7 +223,17 @@ cuseam_status cuseam_memory_register_read_only(cuseam_device *device, const void
 }
 
 cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory) {
-    return seam_object_destroy(device, &seam_memory_kind, SEAM_BITS(memory), __func__);
+    seam_object *objects;
+    seam_outcome outcome = {0};
+    CUSEAM_TRY(seam_object_retire(device, &seam_memory_kind, SEAM_BITS(memory), __func__, &objects));
+    if (!objects) return CUSEAM_OK;
+    const cuseam_memory_info *info = &((seam_memory *)objects)->info;
+    if (info->kind == CUSEAM_MEMORY_STREAM_ORDERED) seam_pool_count_release(device, info->size);
+    if (objects->borrowed)
+        seam_objects_release(device, objects, &outcome);
+    else
+        seam_release_now(device, objects, false, &outcome);
+    return seam_outcome_end(&outcome);
 }
 
 cuseam_status cuseam_memory_get_info(cuseam_device *device, OpaqueCUdeviceptr pointer,

@@ -1,13 +1,34 @@
 /* Whether a range of addresses is memory that the device may use. */
 #include "device/label.h"
 #include "device/release.h"
+#include "memory/captured.h"
 #include "memory/memory.h"
+#include "stream/stream.h"
 
 static bool find_own(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
     seam_reader *reader = seam_registry_read(&device->registry);
     const bool found = seam_memory_find_own(device, address, extent);
     seam_registry_read_end(reader);
     return found;
+}
+
+/* Gives the call's stream if it may be in a capture, and else null. */
+static const seam_stream *stream_of_call(cuseam_device *device) {
+    seam_reader *reader = seam_registry_read(&device->registry);
+    const seam_stream *stream =
+        (seam_stream *)seam_registry_find(&device->registry, &seam_stream_kind, seam_stream_of_call);
+    if (stream && !seam_stream_may_be_captured(device, stream)) stream = NULL;
+    seam_registry_read_end(reader);
+    return stream;
+}
+
+static cuseam_status ask_about(cuseam_device *device, uint64_t address, cuseam_plugin_extent *extent) {
+    const seam_stream *captured = stream_of_call(device);
+    if (captured && seam_captured_find_own(device, captured, address, extent)) return CUSEAM_OK;
+    if (device->table->memory_extent && !seam_address_is_retired(device->context, address))
+        CUSEAM_TRY(SEAM_CALL(device, memory_extent, address, extent));
+    if (!captured || address - extent->address < extent->size) return CUSEAM_OK;
+    return seam_captured_find_foreign(device, captured, address, extent);
 }
 
 /* Gives an extent of size 0 for an address in no allocation. */
@@ -18,8 +39,7 @@ static cuseam_status find_foreign(cuseam_device *device, uint64_t address, seam_
         if (address - extent->address < extent->size) return CUSEAM_OK;
     }
     *extent = (cuseam_plugin_extent){.struct_size = sizeof *extent};
-    if (address && device->table->memory_extent && !seam_address_is_retired(device->context, address))
-        CUSEAM_TRY(SEAM_CALL(device, memory_extent, address, extent));
+    if (address) CUSEAM_TRY(ask_about(device, address, extent));
     if (address - extent->address >= extent->size) extent->size = 0;
     if (cache) cache->extents[cache->stored++ % SEAM_LENGTH(cache->extents)] = *extent;
     return CUSEAM_OK;

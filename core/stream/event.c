@@ -67,7 +67,7 @@ cuseam_status cuseam_event_destroy(cuseam_device *device, OpaqueCUevent event) {
 static inline bool find_pair(cuseam_device *device, OpaqueCUevent event, OpaqueCUstream stream,
                              event_record **found_event, seam_stream **found_stream) {
     seam_reader *reader = seam_registry_read(&device->registry);
-    *found_stream = seam_stream_find(device, stream);
+    *found_stream = seam_stream_look_up(device, stream);
     *found_event = (event_record *)seam_registry_find(&device->registry, &event_kind, SEAM_BITS(event));
     seam_registry_read_end(reader);
     if (!*found_event) seam_object_unknown(&event_kind, SEAM_BITS(event));

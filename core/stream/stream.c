@@ -7,6 +7,8 @@
 #include "stream/capture.h"
 #include "stream/work.h"
 
+_Thread_local uint64_t seam_stream_of_call;
+
 seam_capture *seam_capture_of(cuseam_device *device, const seam_stream *stream) {
     return (seam_capture *)seam_recording_of(device, stream);
 }
@@ -75,6 +77,7 @@ const seam_kind seam_stream_kind = {.name = "stream",
                                     .release = release_stream};
 
 seam_stream *seam_stream_get(cuseam_device *device, OpaqueCUstream stream) {
+    seam_stream_of_call = SEAM_BITS(stream);
     if (CUSEAM_IS_NULL(stream)) return &device->default_stream;
     return seam_object_get(device, &seam_stream_kind, SEAM_BITS(stream));
 }

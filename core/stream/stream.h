@@ -6,15 +6,26 @@
 
 extern const seam_kind seam_stream_kind;
 
-/* Inside a read section. Returns null with the message for CUSEAM_ERROR_INVALID_HANDLE. */
-static inline seam_stream *seam_stream_find(cuseam_device *device, OpaqueCUstream stream) {
+/* The stream that this thread has looked up last, and so the one that its call queues work on. A range is
+   checked after it, and may lie in memory that only that stream's capture has. */
+extern _Thread_local uint64_t seam_stream_of_call;
+
+/* Inside a read section, for work that names no range. Returns null with the message for
+ * CUSEAM_ERROR_INVALID_HANDLE. */
+static inline seam_stream *seam_stream_look_up(cuseam_device *device, OpaqueCUstream stream) {
     if (SEAM_BITS(stream) == 0) return &device->default_stream;
     seam_object *found = seam_registry_find(&device->registry, &seam_stream_kind, SEAM_BITS(stream));
     if (!found) seam_object_unknown(&seam_stream_kind, SEAM_BITS(stream));
     return (seam_stream *)found;
 }
 
-/* The same, outside one. */
+/* The same for any work. */
+static inline seam_stream *seam_stream_find(cuseam_device *device, OpaqueCUstream stream) {
+    seam_stream_of_call = SEAM_BITS(stream);
+    return seam_stream_look_up(device, stream);
+}
+
+/* The same, outside a read section. */
 seam_stream *seam_stream_get(cuseam_device *device, OpaqueCUstream stream);
 
 static inline bool seam_any_capture(const cuseam_device *device) {

@@ -174,7 +174,7 @@ cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
     SEAM_ENTER(device);
     SEAM_NOT_NULL(config);
     seam_reader *reader = seam_registry_read(&device->registry);
-    const seam_stream *queue = seam_stream_find(device, stream);
+    const seam_stream *queue = seam_stream_look_up(device, stream);
     seam_function *kernel =
         (seam_function *)seam_registry_find(&device->registry, &seam_function_kind, SEAM_BITS(function));
     seam_registry_read_end(reader);

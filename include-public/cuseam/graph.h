@@ -9,7 +9,7 @@
 CUSEAM_BEGIN_C_
 
 /** From now on work on `stream`, which is not the default stream, is recorded and not run. Launches,
- * copies, fills, batches, events and host functions can be captured. */
+ * copies, fills, batches, events, host functions and stream-ordered allocations can be captured. */
 CUSEAM_API cuseam_status cuseam_capture_begin(cuseam_device *device, OpaqueCUstream stream);
 
 /** Ends the capture, also on failure, and gives its work as a graph. The memory and modules that the work

@@ -54,9 +54,16 @@ CUSEAM_API cuseam_status cuseam_alloc_pinned(cuseam_device *device, uint64_t siz
 CUSEAM_API cuseam_status cuseam_alloc_managed(cuseam_device *device, uint64_t size, OpaqueCUdeviceptr *memory,
                                               void **host);
 
-/** Allocates memory that work queued on `stream` from now on may use. Not allowed under capture. */
+/** Allocates memory that work queued on `stream` from now on may use, from the device's own pool.
+ * Under capture the memory is the graph's: only work in that capture may use it, and cuseam_free_async() must
+ * free it there, or the end of the capture fails. */
 CUSEAM_API cuseam_status cuseam_alloc_async(cuseam_device *device, uint64_t size, OpaqueCUstream stream,
                                             OpaqueCUdeviceptr *memory);
+
+/** Sets how many unused bytes the pool of cuseam_alloc_async() may keep past a sync. The default is 1/32 of
+ * the device's memory, and at most 1 GiB. They also go at cuseam_device_trim(), and when memory runs out.
+ * A device without a pool notes the limit and keeps nothing. */
+CUSEAM_API cuseam_status cuseam_pool_set_limit(cuseam_device *device, uint64_t size);
 
 /** Allocates memory that other processes and Vulkan can import. It takes `size` rounded up to the
  * location's granularity; copies are checked against `size` itself. */

@@ -8,7 +8,9 @@
 #include "device/backend.h"
 
 struct memory_state {
-    CUstream free_stream; /* never has work; null if the driver cannot free in stream order */
+    CUstream free_stream;       /* never has work; null if the driver cannot free in stream order */
+    _Atomic(CUmemoryPool) pool; /* made when it first gets a limit; until then the default pool serves */
+    _Atomic uint64_t pool_limit;
     seam_mutex mutex;
     seam_range *mapped_pinned; /* the pinned memory that is a mapped block */
 };
@@ -19,6 +21,10 @@ cuseam_status memory_close(gpu *device, bool may_call_driver);
 
 /* Gives back what the pool of stream-ordered memory keeps. */
 cuseam_status pool_trim(gpu *device);
+/* The same for what graphs have allocated and freed. */
+cuseam_status graph_memory_trim(gpu *device);
+/* After a reset it needs no context. */
+cuseam_status pool_close(gpu *device, bool was_reset);
 
 /* Pinned memory that can be released beside a busy GPU, where the driver has such. Returns false if not. */
 bool mapped_pinned_create(gpu *device, cuseam_memory_info *memory);
@@ -43,6 +49,7 @@ void exportable_slots(cuseam_plugin_table *table);
 void extent_slots(cuseam_plugin_table *table);
 void growable_slots(cuseam_plugin_table *table);
 void hint_slots(cuseam_plugin_table *table);
+void own_pool_slots(cuseam_plugin_table *table);
 void pool_slots(cuseam_plugin_table *table);
 
 #endif

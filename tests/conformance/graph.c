@@ -72,7 +72,6 @@ Test(graphs, take_in_a_second_stream_through_events) {
 Test(graphs, refuse_what_cannot_be_captured_and_the_capture_survives) {
     test_require(CUSEAM_FEATURE_GRAPHS);
     OpaqueCUgraphExec graph;
-    OpaqueCUdeviceptr memory;
     uint32_t pageable = 0;
     bool done;
     FAILS(CUSEAM_ERROR_INVALID_STATE, "not being captured", cuseam_capture_end(device, stream, &graph));
@@ -84,7 +83,7 @@ Test(graphs, refuse_what_cannot_be_captured_and_the_capture_survives) {
     FAILS(CUSEAM_ERROR_INVALID_STATE, "capture", cuseam_stream_sync(device, stream));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "capture", cuseam_stream_query(device, stream, &done));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "capture", cuseam_device_sync(device));
-    FAILS(CUSEAM_ERROR_INVALID_STATE, "capture", cuseam_alloc_async(device, 64, stream, &memory));
+    FAILS(CUSEAM_ERROR_INVALID_STATE, "capture", cuseam_free_async(device, word, stream));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "pageable", cuseam_upload(device, word, &pageable, 4, stream));
     test_write_word(word, 6, stream);
     OK(cuseam_graph_launch(device, end_capture(), stream));

@@ -362,6 +362,33 @@ static cuseam_status capture_a_fill(OpaqueCUdeviceptr memory, OpaqueCUstream str
     return cuseam_capture_end(device, stream, &out.thing.graph);
 }
 
+/* The first capture replaces the graph, and the second updates it. */
+static cuseam_status capture_twice(OpaqueCUgraphExec *graph, OpaqueCUfunction affine,
+                                   OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
+    for (uint32_t addend = 0; addend < 2; addend++) {
+        CUSEAM_TRY(cuseam_capture_begin(device, stream));
+        CUSEAM_TRY(test_launch_affine(affine, memory, 1, 1, addend, stream));
+        CUSEAM_TRY(cuseam_capture_end_update(device, stream, graph));
+        CUSEAM_TRY(cuseam_graph_launch(device, *graph, stream));
+    }
+    return CUSEAM_OK;
+}
+
+static cuseam_status change_a_launch(OpaqueCUgraphExec *graph, OpaqueCUfunction affine,
+                                     OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
+    const cuseam_launch_config config = cuseam_grid_1d(1, 1);
+    const uint32_t one = 1;
+    CUSEAM_TRY(capture_twice(graph, affine, memory, stream));
+    const cuseam_status status = cuseam_graph_set_launch(
+        device, *graph, 0, &config, (const void *[]){&memory, &one, &one, &one}, (size_t[]){8, 4, 4, 4}, 4);
+    return status == CUSEAM_ERROR_UNSUPPORTED ? CUSEAM_OK : status;
+}
+
+static cuseam_status borrow_and_give_back(OpaqueCUgraphExec graph) {
+    CUSEAM_TRY(cuseam_graph_borrow(device, graph));
+    return cuseam_graph_destroy(device, graph);
+}
+
 static cuseam_status borrow_and_forget(OpaqueCUfunction function) {
     CUSEAM_TRY(cuseam_function_borrow(device, function));
     return cuseam_function_forget(device, function);
@@ -461,6 +488,7 @@ CASE_WHEN(cuseam_device_open_context, "a GPU", instance, CUSEAM_VENDOR_CUDA, the
 CASE(cuseam_device_get_info, device, INFO(cuseam_device_info));
 CASE(cuseam_device_feature, device, CUSEAM_FEATURE_GRAPHS, OUT(cuseam_support));
 CASE(cuseam_device_attribute, device, CUSEAM_ATTRIBUTE_FREE_MEMORY, OUT(int64_t));
+CASE(cuseam_pool_set_limit, device, SIZE);
 CASE(cuseam_device_sync, device);
 CASE_THROUGH(cuseam_device_trim, "", trim_after_free, MEMORY, stream);
 CASE(cuseam_device_close, the_second_device());
@@ -541,6 +569,11 @@ CASE_THROUGH(cuseam_stream_destroy, "", follow_and_destroy, the_stream(), the_ev
 
 CASE_THROUGH(cuseam_capture_begin, "", capture_a_fill, MEMORY, stream);
 CASE_THROUGH(cuseam_capture_end, "", capture_a_fill, PINNED, stream);
+CASE_THROUGH(cuseam_capture_end_update, "", capture_twice, (OpaqueCUgraphExec *)&the(THING_GRAPH)->graph,
+             the(THING_MODULE)->affine, MEMORY, stream);
+CASE_THROUGH(cuseam_graph_set_launch, "", change_a_launch, (OpaqueCUgraphExec *)&the(THING_GRAPH)->graph,
+             the(THING_MODULE)->affine, MEMORY, stream);
+CASE_THROUGH(cuseam_graph_borrow, "", borrow_and_give_back, the(THING_GRAPH)->graph);
 CASE(cuseam_graph_launch, device, the(THING_GRAPH)->graph, stream);
 
 CASE(cuseam_compile, instance, the_source(), the_target(), &out.binary);

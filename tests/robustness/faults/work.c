@@ -224,6 +224,48 @@ static cuseam_status graphs(void) {
 }
 SWEEP(graphs, .needs_gpu = true)
 
+static cuseam_status record_step(OpaqueCUfunction affine, OpaqueCUdeviceptr values, bool allocates,
+                                 OpaqueCUstream stream) {
+    OpaqueCUdeviceptr scratch;
+    STEP(test_launch_affine(affine, values, 1, 1, 0, stream));
+    if (!allocates) return CUSEAM_OK;
+    STEP(cuseam_alloc_async(device, SIZE, stream, &scratch));
+    STEP(cuseam_copy(device, scratch, values, SIZE, stream));
+    STEP(cuseam_free_async(device, scratch, stream));
+    return CUSEAM_OK;
+}
+
+/* The graph is made, updated in place, and replaced by one that allocates. */
+static cuseam_status graph_updates(void) {
+    const cuseam_launch_config config = cuseam_grid_1d(1, 1);
+    const uint32_t one = 1, zero = 0;
+    OpaqueCUmodule module;
+    OpaqueCUfunction affine;
+    OpaqueCUdeviceptr values;
+    OpaqueCUstream stream;
+    OpaqueCUgraphExec graph = {{0}};
+    CUSEAM_TRY(load_kernel(&module, &affine));
+    STEP(cuseam_stream_create(device, NULL, &stream));
+    STEP(cuseam_pool_set_limit(device, SIZE));
+    STEP(cuseam_alloc(device, SIZE, &values));
+    CUSEAM_TRY(sweep_upload_pattern(values, SIZE, 4, stream));
+    for (int round = 0; round < 3; round++) {
+        STEP(cuseam_capture_begin(device, stream));
+        const cuseam_status recorded = record_step(affine, values, round == 2, stream);
+        if (recorded != CUSEAM_OK) {
+            STEP(cuseam_stream_destroy(device, stream));
+            return recorded;
+        }
+        STEP(cuseam_capture_end_update(device, stream, &graph));
+        STEP(cuseam_graph_set_launch(device, graph, 0, &config, (const void *[]){&values, &one, &one, &zero},
+                                     (size_t[]){8, 4, 4, 4}, 4));
+        STEP(cuseam_graph_launch(device, graph, stream));
+    }
+    STEP(cuseam_graph_borrow(device, graph));
+    return sweep_check_pattern(values, SIZE, 4, stream);
+}
+SWEEP(graph_updates, .needs_gpu = true)
+
 /* Many copies go through a pinned list, few through the launch's parameters, and few over the bus to the
    driver. */
 static cuseam_status batches(void) {

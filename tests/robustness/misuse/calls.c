@@ -78,6 +78,7 @@ static void misuse_memory(void) {
     MISUSE(cuseam_alloc, DEVICE, NEW_SIZE, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_alloc_pinned, DEVICE, NEW_SIZE, OUT(OpaqueCUdeviceptr), OPTIONAL_OUT(void *));
     MISUSE(cuseam_alloc_managed, DEVICE, NEW_SIZE, OUT(OpaqueCUdeviceptr), OPTIONAL_OUT(void *));
+    MISUSE(cuseam_pool_set_limit, DEVICE, UINT64_MAX);
     MISUSE(cuseam_alloc_async, DEVICE, NEW_SIZE, STREAM, OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_alloc_exportable, DEVICE, NEW_SIZE, ENUM(CUSEAM_LOCATION_DEVICE), OUT(OpaqueCUdeviceptr));
     MISUSE(cuseam_alloc_growable, DEVICE, NEW_SIZE, OUT(OpaqueCUdeviceptr));
@@ -143,7 +144,26 @@ static void misuse_streams_and_events(void) {
     MISUSE(cuseam_event_elapsed, DEVICE, HANDLE(event), HANDLE(event), OUT(double));
 }
 
+static cuseam_status capture_a_launch(void) {
+    CUSEAM_TRY(cuseam_capture_begin(live.device, live.stream));
+    CUSEAM_TRY(CUSEAM_LAUNCH(live.device, live.function, cuseam_grid_1d(1, 1), live.stream));
+    return cuseam_capture_end_update(live.device, live.stream, &live.graph);
+}
+
+static cuseam_status end_and_update(cuseam_device *on, OpaqueCUstream stream, OpaqueCUgraphExec graph,
+                                    const void *is_given) {
+    return cuseam_capture_end_update(on, stream, is_given ? &graph : NULL);
+}
+
 static void misuse_graphs(void) {
+    cuseam_launch_config config = cuseam_grid_1d(1, 1);
+    misuse_mark_covered("cuseam_capture_end_update");
+    MISUSE_AFTER(cuseam_capture_begin(live.device, live.stream), end_and_update, DEVICE, STREAM,
+                 HANDLE_OR_NULL(graph), POINTER(host));
+    MISUSE_AFTER(capture_a_launch(), cuseam_graph_set_launch, DEVICE, HANDLE(graph),
+                 NUMBER(ONE_PAST | LARGEST, 0), INPUT_STRUCT(config), NULL, NULL,
+                 NUMBER(ONE_PAST | LARGEST, 0));
+    MISUSE(cuseam_graph_borrow, DEVICE, SOME_HANDLE(NULL_HANDLE, graph));
     MISUSE(cuseam_capture_begin, DEVICE,
            SOME_HANDLE(NULL_POINTER | DESTROYED | FOREIGN | OTHER_KIND, stream));
     MISUSE_AFTER(cuseam_capture_begin(live.device, live.stream), cuseam_capture_end, DEVICE, STREAM,

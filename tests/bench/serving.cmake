@@ -1,0 +1,1 @@
+cuseam_add_benchmark(serving serving.c)
