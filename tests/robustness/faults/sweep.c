@@ -159,6 +159,8 @@ static uint64_t allowed_leak_count(void) {
     if (first_failure_is_one_of(" cuMemUnmap cuCtxPushCurrent cuMipmappedArrayDestroy "
                                 "cuGraphicsUnregisterResource cuModuleUnload "))
         return 3;
+    /* A graph that stays also keeps the address of what it allocates. */
+    if (first_failure_is_one_of(" cuGraphExecDestroy cuGraphDestroy ")) return 2;
     return strstr(first_failure(), "Destroy") ||
            first_failure_is_one_of(" cuMemFree cuMemFreeAsync cuStreamSynchronize cuMemFreeHost "
                                    "cuMemHostUnregister cuMemRelease cuMemAddressFree "
