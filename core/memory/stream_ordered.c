@@ -78,11 +78,19 @@ static cuseam_status free_on_stream(cuseam_device *device, OpaqueCUdeviceptr mem
                                      "cuseam_free_async");
 }
 
+/* What a capture allocated is in no registry, and goes with that capture. */
+static cuseam_status free_after_loss(cuseam_device *device, OpaqueCUdeviceptr memory) {
+    if (seam_any_capture(device) && !seam_memory_kind_at(device, memory, NULL))
+        return seam_device_check_not_lost(device);
+    return cuseam_free(device, memory);
+}
+
 cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory, OpaqueCUstream stream) {
     if (CUSEAM_IS_NULL(memory)) return CUSEAM_OK;
     SEAM_ENTER_EVEN_IF_LOST(device);
-    if (device->state == SEAM_DEVICE_LOST || seam_forked(device)) return cuseam_free(device, memory);
+    if (seam_forked(device)) return cuseam_free(device, memory);
+    if (device->state == SEAM_DEVICE_LOST) return free_after_loss(device, memory);
     const cuseam_status status = free_on_stream(device, memory, stream);
     /* This may be the first call to meet the loss, as at exit. */
-    return status == CUSEAM_ERROR_DEVICE_LOST ? cuseam_free(device, memory) : status;
+    return status == CUSEAM_ERROR_DEVICE_LOST ? free_after_loss(device, memory) : status;
 }
