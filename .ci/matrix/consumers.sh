@@ -83,6 +83,13 @@ if ninja -C "$scratch/fetched" -t targets all | grep -E '/(tests|examples)/'; th
 quietly cmake --install "$scratch/fetched" --prefix "$scratch/nothing"
 [[ ! -e $scratch/nothing ]] || fail "a subproject added to its parent's install step"
 
+say "the tutorial"
+mkdir "$scratch/home" "$scratch/tutorial"
+ln -s "$prefix" "$scratch/home/cuseam"
+on_fake_driver HOME="$scratch/home" PATH="$PATH" CUDA_HOME="$CUDAToolkit_ROOT" CMAKE_GENERATOR=Ninja \
+    CFLAGS='-Wall -Wextra -Werror' python3 "$root/tests/integration/docs/follow_tutorial.py" \
+    "$root/docs/tutorial.md" "$scratch/tutorial" "file://$repository"
+
 say "add_subdirectory, static"
 build_consumer add-subdirectory added -DCHECKOUT="$repository" -DBUILD_SHARED_LIBS=OFF -DCUSEAM_INSTALL=ON
 expect_run "$scratch/added/app" "$scratch/added/cuseam"
