@@ -1,5 +1,6 @@
 /* Calls that would ruin a capture if they went straight to the driver. */
-#include "work.h"
+#include "busy.h"
+#include "channel_pair.h"
 
 TestSuite(beside_captures, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
@@ -41,6 +42,26 @@ Test(beside_captures, allocations_loads_and_waits_leave_another_librarys_global_
     OK(cuseam_event_query(device, event, &done));
     OK(cuseam_event_sync(device, event));
     OK(cuseam_stream_query(device, ours, &done));
+    OK(cuseam_stream_sync(device, ours));
+
+    test_global_capture_end(theirs);
+}
+
+Test(beside_captures, a_timeline_is_made_shared_and_released_beside_another_librarys_global_capture) {
+    test_require(CUSEAM_FEATURE_GRAPHS);
+    test_require(CUSEAM_FEATURE_TIMELINES);
+    if (test_has_first_plugin()) cr_skip_test("the plugin of release 1.0 ruins such a capture");
+    const OpaqueCUstream ours = test_new_stream();
+    const channel_pair pair = connect_to_self();
+    cuseam_timeline *made;
+    const OpaqueCUstream theirs = test_global_capture_begin();
+
+    OK(cuseam_timeline_create(device, &made));
+    cuseam_timeline *received = send_and_receive(pair, (cuseam_message){.timeline = made}).timeline;
+    OK(cuseam_timeline_signal_async(device, made, 1, ours));
+    OK(cuseam_timeline_wait(device, received, 1, LONG_WAIT));
+    OK(cuseam_timeline_destroy_async(device, received, ours));
+    OK(cuseam_timeline_destroy_async(device, made, ours));
     OK(cuseam_stream_sync(device, ours));
 
     test_global_capture_end(theirs);
