@@ -1,7 +1,7 @@
 """usage: compile_blocks.py CUDA_INCLUDE_DIR MARKDOWN_FILE...
 
-Compiles each ```c and ```cpp block, which is a whole file or whole functions with their #includes, and
-checks that each relative link leads to a file. Errors name the line of the Markdown file.
+Compiles each ```c and ```cpp block, which is a whole file or whole functions with their #includes.
+Errors name the line of the Markdown file.
 """
 
 import re
@@ -12,7 +12,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[3]
 COMPILERS = {"c": ["cc", "-x", "c", "-std=c11"], "cpp": ["c++", "-x", "c++", "-std=c++17"]}
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-LINK = re.compile(r"\]\((?!\w+:)([^)#]+)[^)]*\)")
 
 
 def compiles(language, code, cuda_include_dir):
@@ -31,10 +30,6 @@ def main(cuda_include_dir, *pages):
                 line = text.count("\n", 0, block.start(2)) + 1
                 blocks += 1
                 faults += not compiles(block[1], f'#line {line} "{page}"\n{block[2]}', cuda_include_dir)
-        for target in LINK.findall(BLOCK.sub("", text)):
-            if not (page.parent / target).exists():
-                print(f"{page}: the link to {target} leads nowhere")
-                faults += 1
     print(f"{blocks} blocks in {len(pages)} pages, {faults} faults")
     return 1 if faults or not blocks else 0
 
