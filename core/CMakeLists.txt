@@ -8,6 +8,13 @@ cuseam_configure_product(cuseam)
 # The objects, not the library, so that a static core is one archive.
 target_sources(cuseam PRIVATE $<TARGET_OBJECTS:cuseam-base>)
 target_include_directories(cuseam PRIVATE .)
+# An exception must find no way through this file's frames. On Windows the file installs a handler instead.
+if(NOT WIN32)
+  set_source_files_properties(loader/callback.c PROPERTIES
+    COMPILE_OPTIONS "-fno-lto;-fno-exceptions;-fno-asynchronous-unwind-tables;-fno-unwind-tables")
+elseif(NOT MSVC)
+  set_source_files_properties(loader/callback.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+endif()
 if(NOT WIN32)
   target_link_libraries(cuseam PRIVATE pthread ${CMAKE_DL_LIBS})
 endif()

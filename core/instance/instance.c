@@ -2,6 +2,7 @@
 #include "compile/binary.h"
 #include "host/host.h"
 #include "instance/device_life.h"
+#include "loader/callback.h"
 
 enum { DEFAULT_STAGING_THREADS = 12, MAX_STAGING_THREADS = 64 };
 
@@ -12,11 +13,9 @@ static void forward_log(cuseam_log_level level, const char *message, void *argum
     /* The callback may fail a call of its own, while ours is about to return this message. */
     char pending[SEAM_MESSAGE_SIZE];
     (void)snprintf(pending, sizeof pending, "%s", seam_message());
-    seam_callback_depth++;
     instance->logging++;
-    if (!instance->destroyed) instance->user_log(level, message, instance->user_log_argument);
+    if (!instance->destroyed) seam_call_log(instance->user_log, level, message, instance->user_log_argument);
     instance->logging--;
-    seam_callback_depth--;
     seam_message_set("%s", pending);
 }
 

@@ -3,6 +3,7 @@
 
 #include "device/spoiled_work.h"
 #include "device/wait.h"
+#include "loader/callback.h"
 #include "stream/stream.h"
 
 /* Records are listed because a lost device never runs them, and a graph runs them many times. */
@@ -124,9 +125,7 @@ static void run(void *argument) {
     call->running++;
     const cuseam_status status =
         call->replays ? check_replay(call) : seam_waits_check_for_call(call->device->context, &call->work);
-    seam_callback_depth++;
-    if (!call->all->silenced) call->function(status, call->user);
-    seam_callback_depth--;
+    if (!call->all->silenced) seam_call_host_function(call->function, status, call->user);
     if (call->captured)
         call->running--;
     else

@@ -20,7 +20,12 @@ enum {
 };
 
 /** Takes one log entry, on any thread and perhaps on several at once. Inside it, calls that take an
- * instance or a device fail with `CUSEAM_ERROR_INVALID_STATE`. */
+ * instance or a device fail with `CUSEAM_ERROR_INVALID_STATE`.
+ *
+ * A C++ exception that leaves it calls `std::terminate`, as from a `noexcept` function: no `catch` around a
+ * call of cuseam's is reached. That holds on Linux, and on x64 Windows for mingw's exceptions. One of MSVC's
+ * goes to the process's filter for unhandled exceptions, and then the process ends. Do not leave it by
+ * `longjmp`. */
 typedef void (*cuseam_log_function)(cuseam_log_level level, const char *message, void *user);
 
 /** Bits of cuseam_instance_options::flags. */

@@ -44,7 +44,8 @@ CUSEAM_API cuseam_status cuseam_stream_query(cuseam_device *device, OpaqueCUstre
 
 /** Runs on another thread when a stream gets to it. `status` is `CUSEAM_ERROR_PEER_LOST` behind a timeline
  * wait that was released and not met, else `CUSEAM_OK`. Inside it, calls that take an instance or a device
- * fail with `CUSEAM_ERROR_INVALID_STATE`, except cuseam_timeline_signal() and cuseam_timeline_value(). */
+ * fail with `CUSEAM_ERROR_INVALID_STATE`, except cuseam_timeline_signal() and cuseam_timeline_value().
+ * A C++ exception that leaves it ends the program, as one from a #cuseam_log_function does. */
 typedef void (*cuseam_host_function)(cuseam_status status, void *user);
 
 /** Queues a host function. Later work on the stream waits for it. On a lost device it never runs. */
