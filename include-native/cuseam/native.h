@@ -48,10 +48,21 @@ static inline cuseam_status cuseam_native_sdk_versions(cuseam_device *device, ui
  *
  * Write `name` with no `_v2`, and `version` as the literal in the type's name. To the function, the null
  * stream is the legacy default stream. Fails as cuseam_native_check() and cuseam_native_driver_function()
- * do, and then stores null. */
+ * do, and then stores null. In a macro of your own, use #CUSEAM_DRIVER_FUNCTION_BY_TYPE. */
 #define CUSEAM_DRIVER_FUNCTION(device, name, version, function)                                              \
     cuseam_find_(cuseam_native_driver_function, device, #name, version,                                      \
                  CUSEAM_EXACTLY_(PFN_##name##_v##version *, function))
+
+/** The same, given only the function's type, from whose name it reads the function and the version. This
+ * works inside your own macros, which turn a name such as `cuMemAlloc` into `cuMemAlloc_v2` as they pass it
+ * on, but leave a type alone:
+ *
+ *     #define FIND(name, version, out) CUSEAM_DRIVER_FUNCTION_BY_TYPE(gpu, PFN_##name##_v##version, out)
+ *
+ * A type that is not spelt `PFN_<name>_v<version>`, such as a `_ptsz` one or an alias of your own, gives
+ * `CUSEAM_ERROR_INVALID_ARGUMENT`. */
+#define CUSEAM_DRIVER_FUNCTION_BY_TYPE(device, type, function)                                               \
+    cuseam_find_by_type_(device, CUSEAM_SYMBOL_(type), CUSEAM_EXACTLY_(type *, function))
 
 /** Finds a function of the NVRTC that suits the device and gives a #cuseam_status. Include `nvrtc.h`
  * yourself: `function` points to a pointer of the type that it declares for `name`. `version` is the oldest

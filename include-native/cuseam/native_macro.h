@@ -106,6 +106,24 @@ CUSEAM_INLINE_ cuseam_status cuseam_find_(cuseam_finder_ find, cuseam_device *de
     return status;
 }
 
+CUSEAM_INLINE_ cuseam_status cuseam_find_by_type_(cuseam_device *device, const char *type, void *function) {
+    char name[128];
+    char *suffix = CUSEAM_NULL_;
+    if (strncmp(type, "PFN_", 4) == 0 && (size_t)snprintf(name, sizeof name, "%s", type + 4) < sizeof name)
+        suffix = strrchr(name, '_');
+    if (suffix && suffix[1] == 'v' && suffix[2] && !suffix[2 + strspn(suffix + 2, "0123456789")]) {
+        *suffix = 0;
+        const uint32_t version = (uint32_t)strtoul(suffix + 2, CUSEAM_NULL_, 10);
+        return cuseam_find_(cuseam_native_driver_function, device, name, version, function);
+    }
+    char message[256];
+    (void)snprintf(message, sizeof message,
+                   "CUSEAM_DRIVER_FUNCTION_BY_TYPE: write the type as PFN_<name>_v<version>, not as %.128s",
+                   type);
+    if (function) memset(function, 0, sizeof(cuseam_native_function));
+    return cuseam_set_last_error(CUSEAM_ERROR_INVALID_ARGUMENT, message);
+}
+
 /* Its argument has passed through another macro, and so has been expanded. */
 #define CUSEAM_SYMBOL_(name) #name
 

@@ -160,6 +160,24 @@ Test(native, a_function_that_the_driver_lacks_is_not_found) {
           CUSEAM_DRIVER_FUNCTION(device, cuInit, 2000, (PFN_cuInit_v2000 *)NULL));
 }
 
+/* cuda.h redefines both names that these are given. */
+#define FIND_TYPE(type, out) CUSEAM_DRIVER_FUNCTION_BY_TYPE(device, type, out)
+#define FIND(name, version, out) FIND_TYPE(PFN_##name##_v##version, out)
+
+Test(native, a_users_macro_finds_a_function_by_its_type) {
+    typedef PFN_cuMemAlloc_v3020 alias;
+    PFN_cuMemAlloc_v3020 allocate, expected;
+    PFN_cuMemsetD32Async_v3020 set;
+    PFN_cuMemcpy_v7000_ptds per_thread;
+    OK(CUSEAM_DRIVER_FUNCTION(device, cuMemAlloc, 3020, &expected));
+    OK(FIND(cuMemAlloc, 3020, &allocate));
+    OK(FIND(cuMemsetD32Async, 3020, &set));
+    cr_assert(allocate == expected && set);
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "not as alias", FIND_TYPE(alias, &allocate));
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "v7000_ptds", FIND_TYPE(PFN_cuMemcpy_v7000_ptds, &per_thread));
+    cr_assert(!allocate && !per_thread);
+}
+
 Test(native, finds_a_function_of_nvrtc) {
     nvrtcResult (*version)(int *, int *);
     int major = 0, minor = 0;
