@@ -84,15 +84,33 @@ template <typename... Arguments>
 inline cuseam_status cuseam_launch_values_(cuseam_device *device, OpaqueCUfunction function,
                                            const cuseam_launch_config &config, OpaqueCUstream stream,
                                            const Arguments &...values) {
-    const void *const arguments[] = {&values..., nullptr};
+    const void *const arguments[] = {__builtin_addressof(values)..., nullptr};
     const size_t sizes[] = {sizeof(Arguments)..., 0};
     return cuseam_launch(device, function, &config, stream, arguments, sizes, sizeof...(values));
 }
+
+/* The macro is only a name for these two, so that the call stands in the user's file. GCC would hide a
+   warning about a call that a system header's macro makes. */
+template <typename... Arguments, typename cuseam_if_<cuseam_copyable_<Arguments...>::value>::type = 0>
+inline cuseam_status cuseam_launch_checked_(cuseam_device *device, OpaqueCUfunction function,
+                                            const cuseam_launch_config &config, OpaqueCUstream stream,
+                                            const Arguments &...values) {
+    return cuseam_launch_values_(device, function, config, stream, values...);
+}
+
+template <typename... Arguments, typename cuseam_if_<!cuseam_copyable_<Arguments...>::value>::type = 0>
+CUSEAM_WARN_("an argument of CUSEAM_LAUNCH is not trivially copyable, but the kernel gets only its bytes; "
+             "pass device memory or plain values")
+inline cuseam_status cuseam_launch_checked_(cuseam_device *device, OpaqueCUfunction function,
+                                            const cuseam_launch_config &config, OpaqueCUstream stream,
+                                            const Arguments &...values) {
+    return cuseam_launch_values_(device, function, config, stream, values...);
+}
 /** @endcond */
 /** `CUSEAM_LAUNCH(device, function, config, stream, a, b, c)` calls cuseam_launch() with the address and
- * size of up to 32 lvalues. `config` is a #cuseam_launch_config by value. */
-#define CUSEAM_LAUNCH(device, function, config, ...)                                                         \
-    cuseam_launch_values_(device, function, config, __VA_ARGS__)
+ * size of up to 32 lvalues. `config` is a #cuseam_launch_config by value. In C++, a value that is not
+ * trivially copyable, such as a `std::vector`, gets a deprecation warning; cuseam::launch() refuses it. */
+#define CUSEAM_LAUNCH cuseam_launch_checked_
 #else
 /** @cond INTERNAL */
 static inline cuseam_status cuseam_launch_values_(cuseam_device *device, OpaqueCUfunction function,

@@ -53,6 +53,23 @@
 #define CUSEAM_EACH_32_(m, stream, a, ...) m(a) CUSEAM_ID_(CUSEAM_EACH_31_(m, stream, __VA_ARGS__))
 #define CUSEAM_EACH_33_(m, stream, a, ...) m(a) CUSEAM_ID_(CUSEAM_EACH_32_(m, stream, __VA_ARGS__))
 /* clang-format on */
+
+#ifdef __cplusplus
+/* These need only C++11, and no C++ library. */
+template <bool> struct cuseam_if_ {};
+template <> struct cuseam_if_<true> { typedef int type; };
+
+template <typename...> struct cuseam_copyable_ { static const bool value = true; };
+template <typename First, typename... Rest> struct cuseam_copyable_<First, Rest...> {
+    static const bool value = __is_trivially_copyable(First) && cuseam_copyable_<Rest...>::value;
+};
+
+#ifdef _MSC_VER
+#define CUSEAM_WARN_(text) __declspec(deprecated(text))
+#else
+#define CUSEAM_WARN_(text) __attribute__((deprecated(text)))
+#endif
+#endif
 /** @endcond */
 
 #endif
