@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Each installed header compiles alone and without a warning, under gcc and clang, as C11 and C++17.
+# Each installed header compiles alone and without a warning, under gcc and clang, as C11 and C++17. cuseam.hpp does so
+# without exceptions and RTTI, also for Windows.
 # shellcheck source=.ci/common.sh
 source "$(dirname "$0")/../common.sh"
 
@@ -28,3 +29,15 @@ for sdk in 12.0 13.2; do
     check include-native/cuseam/native.h -Iinclude-native -isystem "$(sdk_include $sdk)"
 done
 say "$count compiles passed"
+
+provide g++-mingw-w64-x86-64-win32:x86_64-w64-mingw32-g++ || skip "mingw's C++ compiler is missing"
+uses=tests/integration/cpp/uses.cpp
+for compiler in g++ clang++ x86_64-w64-mingw32-g++; do
+    $compiler -std=c++17 -fno-exceptions -fno-rtti "${warnings[@]}" -fsyntax-only -Iinclude-public $uses
+done
+clang++ -std=c++20 "${warnings[@]}" -fsyntax-only -Iinclude-public -Iinclude-native -isystem "$(sdk_include 13.2)" \
+    -include cuseam/native.h $uses
+# As in windows-msvc.sh, mingw's C headers stand in for Microsoft's.
+clang --driver-mode=cl --target=x86_64-pc-windows-msvc /Zs /X /W4 /WX /std:c++17 /EHs-c- /GR- /clang:-fgnuc-version=12 \
+    -D_UCRT -imsvc "$(clang -print-resource-dir)/include" -imsvc /usr/x86_64-w64-mingw32/include -Iinclude-public -- $uses
+for compiler in g++ clang++; do tests/integration/cpp/compile_checks.sh $compiler; done
