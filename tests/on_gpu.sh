@@ -23,7 +23,7 @@ suite() {
     timeout -k 5 600 "$build/bin/test-$1" --jobs "$2" || status=1
 }
 
-for name in conformance compile native opengl life threads model; do suite $name 8; done
+for name in conformance compile native cpp opengl life threads model; do suite $name 8; done
 for name in process vulkan; do suite $name 1; done
 if [[ -x $build/bin/cuseam-soak ]]; then
     echo "== soak"
