@@ -51,7 +51,7 @@ cuseam_status seam_memory_locate(cuseam_device *device, uint64_t address, uint64
     if (extent->size == 0)
         return SEAM_FAIL(CUSEAM_ERROR_INVALID_HANDLE,
                          "the %s 0x%" PRIx64
-                         " is in no allocation that %s can use: it is null, freed, past an "
+                         " is in no allocation that %s can use: it is null, freed, unmapped, past an "
                          "allocation's end, or host memory that is not registered",
                          what, address, device->info.selector);
 

@@ -65,7 +65,7 @@ typedef struct seam_label {
 typedef struct seam_span {
     seam_object object;
     seam_range range;
-    uint64_t capacity; /* the most that `range.size` has been */
+    uint64_t capacity; /* the bytes that its release gives back */
     uint32_t places;   /* CUSEAM_PLACE_ bits */
     seam_label label;
 } seam_span;

@@ -43,7 +43,9 @@ static uint32_t places_of(gpu *device, CUdeviceptr address, const pointer_facts 
     const bool reachable = !elsewhere && facts->device_address == address &&
                            facts->access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE &&
                            (on_host || !facts->context || facts->context == device->context);
-    return (on_host ? CUSEAM_PLACE_HOST : 0U) | (reachable ? 0U : CUSEAM_PLACE_PEER);
+    const bool read_only = !elsewhere && facts->access == CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
+    return (on_host ? CUSEAM_PLACE_HOST : 0U) | (reachable ? 0U : CUSEAM_PLACE_PEER) |
+           (read_only ? CUSEAM_PLACE_READ_ONLY : 0U);
 }
 
 static cuseam_status find_extent(gpu *device, CUdeviceptr address, cuseam_plugin_extent *extent) {

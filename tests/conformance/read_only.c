@@ -1,4 +1,5 @@
 /* Memory that is registered or imported for reading only. */
+#include "busy.h"
 #include "concurrency.h"
 #include "work.h"
 
@@ -86,6 +87,14 @@ Test(read_only, registration_takes_a_mapped_file_and_refuses_every_write) {
     check_read_only(memory);
 }
 
+/* To a second device, it is another library's memory. */
+static void check_another_device_refuses_writes(OpaqueCUdeviceptr memory) {
+    cuseam_device *other;
+    OK(cuseam_device_open(instance, test_selector(), &other));
+    REFUSED(cuseam_fill(other, memory, 0, 1, 1, CUSEAM_DEFAULT_STREAM));
+    OK(cuseam_device_close(other));
+}
+
 static void check_import(cuseam_location location) {
     cuseam_exported_memory exported = {.struct_size = sizeof exported, .flags = 7};
     OpaqueCUdeviceptr original, imported;
@@ -101,6 +110,7 @@ static void check_import(cuseam_location location) {
     } else {
         OK(cuseam_memory_import(device, &exported, &imported));
         test_pattern_upload(original, SIZE, SEED);
+        if (!test_is_on_host()) check_another_device_refuses_writes(imported);
         check_read_only(imported);
     }
 

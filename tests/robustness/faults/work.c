@@ -166,6 +166,7 @@ SWEEP(launching, .needs_gpu = true)
 /* A second device is the other library. */
 static cuseam_status borrowing(void) {
     cuseam_device *borrower;
+    OpaqueCUcontext context;
     OpaqueCUmodule module;
     OpaqueCUfunction affine;
     OpaqueCUstream stream;
@@ -175,7 +176,8 @@ static cuseam_status borrowing(void) {
     STEP(cuseam_stream_create(device, NULL, &stream));
     STEP(cuseam_event_create(device, NULL, &event));
     STEP(cuseam_alloc_async(device, SIZE, stream, &values));
-    STEP(cuseam_device_open(instance, "cuda", &borrower));
+    STEP(cuseam_native_device(device, CUSEAM_VENDOR_CUDA, NULL, &context));
+    STEP(cuseam_device_open_context(instance, CUSEAM_VENDOR_CUDA, context, &borrower));
     STEP(cuseam_stream_borrow(borrower, stream));
     STEP(cuseam_stream_set_label(borrower, stream, "borrowed"));
     STEP(cuseam_event_borrow(borrower, event));

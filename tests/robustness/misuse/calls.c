@@ -61,6 +61,10 @@ static cuseam_status push_and_pop(cuseam_device *pushed) {
 }
 
 static void misuse_interop(void) {
+    OpaqueCUcontext context;
+    MISUSE_AFTER(cuseam_native_device(live.device, CUSEAM_VENDOR_CUDA, NULL, &context),
+                 cuseam_device_open_context, INSTANCE, ENUM(CUSEAM_VENDOR_CUDA), context,
+                 OUT(cuseam_device *));
     MISUSE(cuseam_native_device, DEVICE, CUSEAM_VENDOR_CUDA, OPTIONAL_OUT(OpaqueCUdevice),
            OPTIONAL_OUT(OpaqueCUcontext));
     MISUSE(cuseam_native_driver_function, DEVICE, POINTER("cuMemGetInfo"), 3020, OUT(cuseam_native_function));
@@ -127,7 +131,10 @@ static void misuse_copies(void) {
 
 /* Another library's handle cannot be checked, so a borrow gets one that the device knows. */
 static void misuse_streams_and_events(void) {
-    MISUSE(cuseam_stream_create, DEVICE, OPTIONS(cuseam_stream_options), OUT(OpaqueCUstream));
+    /* In 1.0 these options were the size of a pointer. */
+    cuseam_stream_options options = {.struct_size = sizeof options};
+    MISUSE(cuseam_stream_create, DEVICE,
+           misuse_struct("options", ANY_SIZE & ~POINTER_SIZE, &options, sizeof options), OUT(OpaqueCUstream));
     MISUSE(cuseam_stream_set_label, DEVICE, STREAM, "a label");
     MISUSE(cuseam_stream_borrow, DEVICE, live.stream);
     MISUSE(cuseam_stream_destroy, DEVICE, STREAM);
