@@ -64,14 +64,19 @@ void seam_release_make_ready(seam_releases *all, seam_release *release) {
         give_up_keeping(all, seam_list_pop(kept));
 }
 
-void seam_releases_stop_keeping(seam_releases *all, const cuseam_device *device) {
-    seam_release_list kept = seam_list_take_all(&all->ready[SEAM_COST_KEEP]);
+static void stop_keeping(seam_releases *all, seam_release_list *list, const cuseam_device *device) {
+    seam_release_list kept = seam_list_take_all(list);
     for (seam_release *release; (release = seam_list_pop(&kept)) != NULL;) {
         if (!device || release->device == device)
             give_up_keeping(all, release);
         else
-            seam_list_push(&all->ready[SEAM_COST_KEEP], release);
+            seam_list_push(list, release);
     }
+}
+
+void seam_releases_stop_keeping(seam_releases *all, const cuseam_device *device) {
+    stop_keeping(all, &all->ready[SEAM_COST_KEEP], device);
+    stop_keeping(all, &all->ready[SEAM_COST_WHEN_IDLE], device);
 }
 
 void seam_release_add_to_lane(seam_releases *all, seam_release *release, uint64_t lane) {

@@ -13,7 +13,7 @@ bool seam_has_retired_children(const seam_object *objects);
 bool seam_release_is_held_by_capture(const seam_context *context, const seam_release *release);
 /* For a release whose wait is over. */
 void seam_release_make_ready(seam_releases *all, seam_release *release);
-/* Has what is kept for reuse released: one device's, or with null all. */
+/* Has what is kept, for reuse or until the GPU is idle, released: one device's, or with null all. */
 void seam_releases_stop_keeping(seam_releases *all, const cuseam_device *device);
 void seam_release_add_to_lane(seam_releases *all, seam_release *release, uint64_t lane);
 /* Returns the next of its lane, or else the first of the next lane. */

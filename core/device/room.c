@@ -66,6 +66,8 @@ void seam_make_room_on_host(cuseam_device *device) {
 
 cuseam_status cuseam_device_trim(cuseam_device *device) {
     SEAM_ENTER(device);
+    /* The releases that stall are then short. */
+    if (device->table->device_trim) (void)seam_wait_for_streams(device, false, CUSEAM_FOREVER);
     /* A release may leave another behind, as a timeline's does for its page. */
     for (int round = 0; round < 2; round++) {
         seam_hurry hurry = {0};

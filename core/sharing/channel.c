@@ -213,7 +213,7 @@ static cuseam_status import_parts(cuseam_device *device, const seam_wire_message
     if (wire->has_memory)
         seam_outcome_add(
             &outcome, import_result(cuseam_memory_import(device, &wire->memory, &message->memory), "memory"));
-    if (outcome.status != CUSEAM_OK) (void)cuseam_timeline_destroy(device, message->timeline);
+    if (outcome.status != CUSEAM_OK) seam_timeline_discard(device, message->timeline);
     return seam_outcome_end(&outcome);
 }
 

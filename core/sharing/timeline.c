@@ -122,6 +122,7 @@ cuseam_status cuseam_timeline_destroy_async(cuseam_device *device, cuseam_timeli
         seam_object_destroy_async(device, &timeline_kind, (uintptr_t)timeline, stream, __func__);
     seam_mutex_lock(&all->mutex);
     counter->abandoned = status == CUSEAM_OK;
+    counter->tells_each = counter->abandoned && !counter->reported;
     seam_counter_unreference(counter);
     seam_mutex_unlock(&all->mutex);
     return status;
@@ -145,6 +146,12 @@ cuseam_status seam_timeline_import(cuseam_device *device, cuseam_os_handle page,
     cuseam_os_handle_close(&copy);
     free_peer(peer);
     return status;
+}
+
+void seam_timeline_discard(cuseam_device *device, cuseam_timeline *timeline) {
+    seam_object *retired;
+    (void)seam_object_retire(device, &timeline_kind, (uintptr_t)timeline, __func__, &retired);
+    seam_objects_release(device, retired, NULL);
 }
 
 static cuseam_status find_counter(cuseam_device *device, const cuseam_timeline *timeline, uint64_t value,
@@ -276,6 +283,19 @@ static cuseam_status prepare_signal(seam_counter *counter, uint64_t value, seam_
     return check_not_lost(counter);
 }
 
+/* Without memory for its record, a signal counts as one that will come. */
+static void note_signal(seam_counter *counter, uint64_t value, const seam_waits *wait) {
+    while (wait && wait->counter != counter) wait = wait->next;
+    seam_later_signal *later = wait ? malloc(sizeof *later) : NULL;
+    if (value > counter->promised) counter->promised = value;
+    if (later) {
+        *later = (seam_later_signal){.awaited = wait->value, .value = value, .next = counter->later_signals};
+        counter->later_signals = later;
+    } else if (value > counter->coming) {
+        counter->coming = value;
+    }
+}
+
 cuseam_status cuseam_timeline_signal_async(cuseam_device *device, cuseam_timeline *timeline, uint64_t value,
                                            OpaqueCUstream stream) {
     seam_counter *counter;
@@ -291,7 +311,7 @@ cuseam_status cuseam_timeline_signal_async(cuseam_device *device, cuseam_timelin
 
     CUSEAM_TRY(SEAM_CALL(device, stream_write_value, counter->memory.base, value, stream));
     lock(counter);
-    if (value > counter->promised) counter->promised = value;
+    note_signal(counter, value, queue->work->waits);
     unlock(counter);
     return CUSEAM_OK;
 }
@@ -310,7 +330,7 @@ cuseam_status cuseam_timeline_wait_async(cuseam_device *device, cuseam_timeline 
     unlock(counter);
     if (met || status != CUSEAM_OK) return status;
 
-    seam_waits *entry = malloc(sizeof *entry);
+    seam_waits *entry = calloc(1, sizeof *entry);
     seam_gate_enter(device->context);
     status = entry ? SEAM_CALL(device, stream_wait_value, counter->memory.base, value, stream)
                    : SEAM_NO_MEMORY("a timeline wait");

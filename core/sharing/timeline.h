@@ -19,5 +19,7 @@ void seam_timeline_offer_end(seam_timeline_offer *offer, bool sent);
 /* The handles stay the caller's. Ones of the wrong kind give CUSEAM_ERROR_INVALID_ARGUMENT. */
 cuseam_status seam_timeline_import(cuseam_device *device, cuseam_os_handle page, cuseam_os_handle lifeline,
                                    cuseam_timeline **timeline);
+/* Destroys one that the program never saw, without waiting. Null does nothing. */
+void seam_timeline_discard(cuseam_device *device, cuseam_timeline *timeline);
 
 #endif

@@ -91,6 +91,7 @@ static cuseam_status release_page(cuseam_device *device, seam_object *object) {
     if (status == CUSEAM_OK || status == CUSEAM_ERROR_DEVICE_LOST)
         seam_shared_memory_unmap(counter->page, counter->memory.size);
     (void)seam_counter_drop_peers(counter);
+    seam_counter_admit_signals(counter, UINT64_MAX);
     seam_wait_list_clear(&counter->waits_before_signals);
     seam_counter_unreference(counter);
     if (!seam_forked(device)) seam_mutex_unlock(&all->mutex);
@@ -229,10 +230,11 @@ seam_object *seam_counter_retire(seam_counter *counter) {
     unlist(counter);
     if (counter->awaited) enlist(&all->ended, counter);
     seam_waits *unmet =
-        counter->awaited > counter->reached && !counter->reported ? malloc(sizeof *unmet) : NULL;
+        counter->awaited > counter->reached && !counter->reported ? calloc(1, sizeof *unmet) : NULL;
     if (unmet) {
         unmet->counter = counter;
         unmet->value = counter->awaited;
+        unmet->reported = true; /* the device's sync is silent once any stream has told */
         seam_wait_list_add(&own->unreported, unmet);
     }
     seam_mutex_unlock(&all->mutex);

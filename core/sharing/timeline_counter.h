@@ -27,6 +27,12 @@ typedef struct seam_peer {
 
 typedef _Atomic(struct seam_waits *) seam_wait_list;
 
+/* A queued signal that follows an unmet wait on the same timeline. */
+typedef struct seam_later_signal {
+    uint64_t awaited, value;
+    struct seam_later_signal *next;
+} seam_later_signal;
+
 /* Outlives its handle while queued work may touch the page, and the page while a wait list names it. */
 typedef struct seam_counter {
     struct seam_timelines *all;
@@ -39,12 +45,16 @@ typedef struct seam_counter {
     struct seam_counter *next, **link;
     size_t references;
     seam_peer *peers;
-    uint64_t reached;                    /* the highest value that is known to be true */
-    uint64_t awaited;                    /* the highest that a stream of this device was made to wait for */
-    uint64_t promised;                   /* the highest that one was made to signal */
+    uint64_t reached;  /* the highest value that is known to be true */
+    uint64_t awaited;  /* the highest that a stream of this device was made to wait for */
+    uint64_t promised; /* the highest that one was made to signal */
+    uint64_t coming;   /* the same, without `later_signals` */
+    seam_later_signal *later_signals;
     seam_wait_list waits_before_signals; /* the waits that those signals follow */
     uint64_t release_at;                 /* when its waits may be released; 0 until the loss is passed on */
     bool reported;                       /* the program has been told of a released wait */
+    bool
+        tells_each; /* no destroy could tell it, so each stream and event that followed the wait does, once */
     bool destroyed;
     bool abandoned; /* its destroy waits for a stream, so the program can signal it no more */
 } seam_counter;
@@ -93,6 +103,8 @@ void seam_counter_unreference(seam_counter *counter);
 /* Brings `reached` and `loss` up to date with the page. */
 void seam_counter_observe(seam_counter *counter);
 void seam_counter_lose(seam_counter *counter, const char *cause);
+/* Counts the later signals whose wait is met at `reached` as coming. */
+void seam_counter_admit_signals(seam_counter *counter, uint64_t reached);
 /* Returns whether one of the peers was still there. */
 bool seam_counter_drop_peers(seam_counter *counter);
 /* Looks for losses and passes them on, to the timelines that are signalled behind them and to the peers. */
@@ -105,12 +117,13 @@ void seam_timelines_watch(void *timelines);
 typedef struct seam_waits {
     seam_counter *counter; /* a list names each only once */
     uint64_t value;
+    bool reported; /* by this list's stream or event */
     seam_wait_list next;
 } seam_waits;
 
 extern const seam_wait_hooks seam_timeline_wait_hooks;
 
-/* Takes over `entry`, which is from malloc. */
+/* Takes over `entry`, which is from calloc. */
 void seam_wait_list_add(seam_wait_list *list, seam_waits *entry);
 cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from);
 /* Drops the waits that are met, and returns one that never will be, or null. */

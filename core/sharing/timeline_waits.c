@@ -13,14 +13,18 @@ void seam_wait_list_clear(seam_wait_list *list) {
     while (*list) remove_first(list);
 }
 
-/* Once the program has destroyed a lost timeline and has heard of the loss, syncs no longer report it. */
+/* Once the program has destroyed a lost timeline and has heard of the loss, later work is good again. */
+static bool is_dealt_with(const seam_counter *counter) {
+    return counter->destroyed && counter->reported;
+}
+
 static seam_waits *check(seam_wait_list *list, bool destroyed_too) {
     seam_waits *failed = NULL;
     while (*list) {
         seam_waits *entry = *list;
         seam_counter_observe(entry->counter);
-        if (entry->value <= entry->counter->reached ||
-            (entry->counter->destroyed && entry->counter->reported && !destroyed_too)) {
+        const bool must_tell = destroyed_too || (entry->counter->tells_each && !entry->reported);
+        if (entry->value <= entry->counter->reached || (is_dealt_with(entry->counter) && !must_tell)) {
             remove_first(list);
             continue;
         }
@@ -57,8 +61,8 @@ void seam_wait_list_add(seam_wait_list *list, seam_waits *entry) {
 cuseam_status seam_wait_list_merge(seam_wait_list *to, seam_wait_list *from) {
     (void)seam_wait_list_check(from);
     for (const seam_waits *wait = *from; wait; wait = wait->next) {
-        if (raise_existing(to, wait)) continue;
-        seam_waits *entry = malloc(sizeof *entry);
+        if (is_dealt_with(wait->counter) || raise_existing(to, wait)) continue;
+        seam_waits *entry = calloc(1, sizeof *entry);
         if (!entry) return SEAM_NO_MEMORY("the list of timeline waits");
         entry->counter = wait->counter;
         entry->value = wait->value;
@@ -116,8 +120,11 @@ static cuseam_status report(const cuseam_device *device, seam_counter *counter, 
 static cuseam_status report_list(const cuseam_device *device, seam_wait_list *list) {
     cuseam_status status = CUSEAM_OK;
     (void)seam_wait_list_check(list);
-    for (const seam_waits *wait = *list; wait; wait = wait->next)
-        if (wait->counter->loss) status = report(device, wait->counter, wait->value);
+    for (seam_waits *wait = *list; wait; wait = wait->next) {
+        if (!wait->counter->loss) continue;
+        wait->reported = true;
+        status = report(device, wait->counter, wait->value);
+    }
     return status;
 }
 
@@ -126,11 +133,14 @@ static cuseam_status check_device(cuseam_device *device) {
     if (!own) return CUSEAM_OK;
     seam_timelines *all = lock(device->context);
     cuseam_status status = report_list(device, &own->unreported);
+    /* This report is about all streams. */
+    for (const seam_waits *wait = own->unreported; wait; wait = wait->next) wait->counter->tells_each = false;
     for (seam_counter *counter = all->counters; counter; counter = counter->next) {
         if (counter->device != device) continue;
         seam_counter_observe(counter);
-        if (counter->loss && counter->awaited > counter->reached)
-            status = report(device, counter, counter->awaited);
+        if (!counter->loss || counter->awaited <= counter->reached) continue;
+        status = report(device, counter, counter->awaited);
+        counter->tells_each = false;
     }
     seam_mutex_unlock(&all->mutex);
     return status;

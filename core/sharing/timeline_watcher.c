@@ -53,10 +53,24 @@ bool seam_counter_drop_peers(seam_counter *counter) {
     return alive;
 }
 
+void seam_counter_admit_signals(seam_counter *counter, uint64_t reached) {
+    for (seam_later_signal **link = &counter->later_signals; *link;) {
+        seam_later_signal *signal = *link;
+        if (signal->awaited > reached) {
+            link = &signal->next;
+            continue;
+        }
+        if (signal->value > counter->coming) counter->coming = signal->value;
+        *link = signal->next;
+        free(signal);
+    }
+}
+
 static void look_for_loss(seam_counter *counter) {
     seam_counter_observe(counter);
+    seam_counter_admit_signals(counter, counter->reached);
     if (counter->device->state == SEAM_DEVICE_LOST) seam_counter_lose(counter, "the device is lost");
-    if (counter->abandoned && !counter->peers && counter->promised <= counter->reached &&
+    if (counter->abandoned && !counter->peers && counter->coming <= counter->reached &&
         counter->awaited > counter->reached)
         seam_counter_lose(counter, "it was destroyed");
     for (const seam_peer *peer = counter->peers; peer; peer = peer->next)
