@@ -329,6 +329,8 @@ struct queue *queue_create(context *context, bool is_default, bool is_blocking);
 void queue_abandon(struct queue *queue);
 /* It never waits. If the launch queue is now too full, the call waits as it ends, in queues_wait_for_room. */
 CUresult queue_submit(struct queue *queue, work_function run, const void *data, size_t size, bool takes_slot);
+/* The work of an event's record. */
+bool run_record(context *owner, const void *data);
 /* Makes the queue wait for all work that its context has now. */
 CUresult queue_follow_context(struct queue *queue);
 /* For work that is running: its queue stays busy for this long. */

@@ -302,7 +302,9 @@ CUresult queue_submit(queue *to, work_function run, const void *data, size_t siz
     if (barrier.queue && !ticket_is_reached(barrier))
         TRY(append(to, run_ticket_wait, &barrier, sizeof barrier));
     if (to->is_default || to->is_blocking) TRY(order_with_default_stream(to));
-    if (!to->work.first && !settings.defer && (to->owner->ruin != CUDA_SUCCESS || attempt(to, run, data)))
+    /* An event on an idle stream is reached at once, or the GPU would never seem idle. */
+    const bool is_deferred = settings.defer && run != run_record;
+    if (!to->work.first && !is_deferred && (to->owner->ruin != CUDA_SUCCESS || attempt(to, run, data)))
         return CUDA_SUCCESS;
     TRY(append(to, run, data, size));
     to->work.last->takes_slot = takes_slot;

@@ -125,7 +125,7 @@ typedef struct record {
     uint64_t number;
 } record;
 
-static bool run_record(context *owner, const void *data) {
+bool run_record(context *owner, const void *data) {
     (void)owner;
     const record *job = data;
     event *found = object_follow(KIND_event, job->event);
