@@ -117,3 +117,27 @@ provide_sdk() {
 
 # sdk_include VERSION: prints the folder of that release's cuda.h.
 sdk_include() { dirname "$(find "$deps/sdk-$1/" -name cuda.h -print -quit)"; }
+
+# provide_hip_headers VERSION: puts one release's headers in .deps/hip-VERSION. Triton's wheels carry them.
+provide_hip_headers() {
+    local -A triton=([6.2]=3.4.0 [7.1]=3.6.0)
+    local folder=$deps/hip-$1
+    [[ -d $folder ]] && return 0
+    say "fetching with pip into ${folder#"$root"/}: the headers in triton ${triton[$1]}"
+    rm -rf "$folder.part"
+    quietly "$venv/bin/python" -m pip download --disable-pip-version-check --no-deps --only-binary :all: \
+        --python-version 3.12 --dest "$folder.part" "triton==${triton[$1]}" || return 1
+    (cd "$folder.part" && cmake -E tar xf ./*.whl triton/backends/amd/include) || return 1
+    mv "$folder.part/triton/backends/amd" "$folder" && rm -rf "$folder.part"
+}
+
+# Puts AMD's runtime and hiprtc 6.3 in .deps/rocm-6.3.
+provide_rocm() {
+    local folder=$deps/rocm-6.3
+    [[ -e $folder/complete ]] && return 0
+    command -v micromamba >/dev/null || return 1
+    say "fetching with micromamba into ${folder#"$root"/}: hip-runtime-amd and rocm-comgr 6.3.3"
+    rm -rf "$folder"
+    quietly micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+        hip-runtime-amd=6.3.3 rocm-comgr=6.3.3 && touch "$folder/complete"
+}

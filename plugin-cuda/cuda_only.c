@@ -23,13 +23,17 @@ void opengl_close(gpu *device, bool may_call_driver) {
     (void)may_call_driver;
 }
 
+#ifndef VENDOR_HAS_OWN_POOL
 void own_pool_slots(cuseam_plugin_table *table) {
     (void)table;
 }
+#endif
 
+#ifndef VENDOR_HAS_GRAPH_UPDATES
 void graph_update_slots(cuseam_plugin_table *table) {
     (void)table;
 }
+#endif
 
 void image_slots(cuseam_plugin_table *table) {
     (void)table;

@@ -16,9 +16,9 @@ typedef struct container_format {
     void (*pack)(const cuseam_binary_info *binaries, size_t count, seam_text *bytes);
 } container_format;
 
-extern const container_format fatbin_format;
+extern const container_format fatbin_format, bundle_format;
 
 /* The command takes the first of these that holds every architecture that was asked for. */
-#define CONTAINER_FORMATS &fatbin_format
+#define CONTAINER_FORMATS &fatbin_format, &bundle_format
 
 #endif

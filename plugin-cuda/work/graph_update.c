@@ -1,6 +1,7 @@
 /* Graphs that change, and what a capture holds so far. A template is a CUgraph. */
 #include "work/graph.h"
 
+#if defined(CUDA_VERSION) || defined(VENDOR_HAS_GRAPH_UPDATES)
 static bool has_all_functions(const driver *cu) {
     return cu->capture_info && cu->graph_nodes && cu->node_type && cu->node_allocation &&
            cu->node_freed_address && cu->graph_update && cu->graph_set_launch;
@@ -152,3 +153,4 @@ void graph_update_slots(cuseam_plugin_table *table) {
     table->graph_set_launch = graph_set_launch;
     table->capture_extent = capture_extent;
 }
+#endif

@@ -242,6 +242,8 @@ Test(batch, a_replayed_graph_moves_the_data_each_time) {
 
 Test(batch, many_wait_on_a_blocked_stream_while_another_stream_goes_on) {
     test_require(CUSEAM_FEATURE_TIMELINES);
+    if (test_device_info().vendor == CUSEAM_VENDOR_HIP)
+        cr_skip_test("HIP has no gather kernel, and its own copies wait once the stream's queue is full");
     const OpaqueCUstream blocked = test_new_stream(), running = test_new_stream();
     batch_case waiting = case_begin(DEVICE, DEVICE, 2 * MIB, 14),
                unblocked = case_begin(DEVICE, DEVICE, MIB, 15);

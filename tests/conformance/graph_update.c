@@ -22,7 +22,9 @@ static void prepare(void) {
 TestSuite(graph_updates, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 static bool changes_in_place(void) {
-    return test_device_info().vendor == CUSEAM_VENDOR_CUDA && !getenv("CUSEAM_TEST_PLUGIN_RELEASE");
+    const cuseam_device_info info = test_device_info();
+    if (info.vendor == CUSEAM_VENDOR_HIP) return info.driver_version >= 6000;
+    return info.vendor == CUSEAM_VENDOR_CUDA && !getenv("CUSEAM_TEST_PLUGIN_RELEASE");
 }
 
 static void prepare_for_set_launch(void) {
@@ -269,7 +271,8 @@ Test(graph_updates, and_plain_launches_take_the_dependent_flag) {
     expect_word(1, 5);
     const cuseam_device_info info = test_device_info();
     if (test_fake())
-        cr_assert_eq(test_fake()->programmatic_launches(), info.compute_major < 9        ? 0
-                                                           : info.driver_version < 12030 ? 1
-                                                                                         : 2);
+        cr_assert_eq(test_fake()->programmatic_launches(),
+                     info.vendor != CUSEAM_VENDOR_CUDA || info.compute_major < 9 ? 0
+                     : info.driver_version < 12030                               ? 1
+                                                                                 : 2);
 }

@@ -143,6 +143,8 @@ static void overlap_captures_until_reclaimed(const thing_set *released) {
 Test(shared_context, captures_that_always_overlap_do_not_starve_releases) {
     set_up();
     test_require(CUSEAM_FEATURE_GRAPHS);
+    if (test_device_info().vendor != CUSEAM_VENDOR_CUDA)
+        cr_skip_test("this vendor's plugin has no wait for the whole device that spares a capture");
     thing_set set = things_make(thing_is_not_kept);
     set.alive_before += test_fake() ? 2 : 0;
     OK(cuseam_capture_begin(other, others_streams[0]));

@@ -14,7 +14,7 @@ endfunction()
 get_property(vendors GLOBAL PROPERTY CUSEAM_PLUGIN_VENDORS)
 list(FILTER vendors INCLUDE REGEX "^hip")
 foreach(hip IN LISTS vendors)
-  cuseam_add_vendor_fake(${hip} amdhip64 fake_hip.c fake_hip_code.c fake_hip_memory.c)
+  cuseam_add_vendor_fake(${hip} amdhip64 fake_hip.c fake_hip_code.c fake_hip_graph.c fake_hip_memory.c)
   target_include_directories(cuseam-fake-${hip} SYSTEM PRIVATE
     "$<TARGET_PROPERTY:cuseam-${hip},CUSEAM_SDK_INCLUDE_DIR>")
   target_link_options(cuseam-fake-${hip} PRIVATE LINKER:-Bsymbolic)
