@@ -15,7 +15,9 @@ static void open_with_stream(void) {
 TestSuite(pool, .init = open_with_stream, .fini = test_close, .timeout = TEST_TIMEOUT);
 
 static bool has_pool(void) {
-    return test_device_info().vendor == CUSEAM_VENDOR_CUDA && !getenv("CUSEAM_TEST_PLUGIN_RELEASE") &&
+    const cuseam_vendor vendor = test_device_info().vendor;
+    return (vendor == CUSEAM_VENDOR_CUDA || vendor == CUSEAM_VENDOR_HIP) &&
+           !getenv("CUSEAM_TEST_PLUGIN_RELEASE") &&
            test_support(CUSEAM_FEATURE_STREAM_ORDERED_MEMORY) == CUSEAM_SUPPORT_NATIVE;
 }
 
@@ -70,6 +72,8 @@ Test(pool, gives_way_when_memory_runs_out_and_leaves_the_default_pool_alone) {
     int ordinal;
     free_and_sync(allocate(STEP));
     expect_sizes(0, STEP);
+    if (test_device_info().vendor != CUSEAM_VENDOR_CUDA)
+        cr_skip_test("the test asks CUDA's driver about its default pool");
     OK(cuseam_native_device(device, CUSEAM_VENDOR_CUDA, &native, NULL));
     memcpy(&ordinal, &native, sizeof ordinal);
     TEST_DRIVER("cuDeviceGetDefaultMemPool", 11020, (void **, int), &default_pool, ordinal);
