@@ -135,7 +135,8 @@ Test(pool, refuses_a_capture_that_frees_what_it_did_not_allocate_or_keeps_what_i
     FAILS(CUSEAM_ERROR_INVALID_STATE, "not allocated in this capture",
           cuseam_free_async(device, earlier, stream));
     const OpaqueCUdeviceptr kept = allocate(64);
-    if (has_pool())
+    /* HIP 5's graphs cannot allocate, so the memory is there already. */
+    if (has_pool() && test_device_info().driver_version >= 6000)
         FAILS(CUSEAM_ERROR_INVALID_HANDLE, "no allocation",
               cuseam_fill(device, kept, 0, 1, 4, CUSEAM_DEFAULT_STREAM));
     FAILS(CUSEAM_ERROR_INVALID_STATE, "did not free", cuseam_capture_end(device, stream, &graph));

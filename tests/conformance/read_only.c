@@ -91,7 +91,9 @@ Test(read_only, registration_takes_a_mapped_file_and_refuses_every_write) {
 static void check_another_device_refuses_writes(OpaqueCUdeviceptr memory) {
     cuseam_device *other;
     OK(cuseam_device_open(instance, test_selector(), &other));
-    REFUSED(cuseam_fill(other, memory, 0, 1, 1, CUSEAM_DEFAULT_STREAM));
+    /* HIP's query of an address does not tell another device that it is read-only. */
+    if (test_device_info().vendor != CUSEAM_VENDOR_HIP)
+        REFUSED(cuseam_fill(other, memory, 0, 1, 1, CUSEAM_DEFAULT_STREAM));
     OK(cuseam_device_close(other));
 }
 
