@@ -140,10 +140,10 @@ enum {
     CUSEAM_ATTRIBUTE_CONCURRENT_MANAGED = 14, /**< 1 if the host may use managed memory under a kernel. */
     CUSEAM_ATTRIBUTE_TEXTURE_ALIGNMENT = 15,  /**< A texture's memory begins at a multiple of this. */
     CUSEAM_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT = 16, /**< Its pitch is a multiple of this. */
-    CUSEAM_ATTRIBUTE_POOL_USED = 15,               /**< Bytes from cuseam_alloc_async() that are not freed. */
-    CUSEAM_ATTRIBUTE_POOL_KEPT = 16,               /**< Bytes that the pool holds beside those. */
-    CUSEAM_ATTRIBUTE_POOL_PEAK = 17,               /**< The most bytes that were in use at once. */
-    CUSEAM_ATTRIBUTE_POOL_LIMIT = 18,              /**< See cuseam_pool_set_limit(). */
+    CUSEAM_ATTRIBUTE_POOL_USED = 17,               /**< Bytes from cuseam_alloc_async() that are not freed. */
+    CUSEAM_ATTRIBUTE_POOL_KEPT = 18,               /**< Bytes that the pool holds beside those. */
+    CUSEAM_ATTRIBUTE_POOL_PEAK = 19,               /**< The most bytes that were in use at once. */
+    CUSEAM_ATTRIBUTE_POOL_LIMIT = 20,              /**< See cuseam_pool_set_limit(). */
     CUSEAM_ATTRIBUTE_NATIVE_BASE = 0x10000 /**< Add the vendor's own number: a `CUdevice_attribute`. */
 };
 
