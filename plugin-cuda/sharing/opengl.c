@@ -5,7 +5,7 @@
 
 enum { GL_DEVICE_LIST_ALL = 1, MOST_GL_DEVICES = 32 };
 
-/* A resource that the driver would not unregister on a thread without its OpenGL context. */
+/* A resource that was given up on a thread without its OpenGL context. */
 typedef struct kept_resource {
     CUgraphicsResource handle;
     bool is_mapped;
@@ -128,14 +128,25 @@ static bool lacks_context(cuseam_status status) {
     return status == CUSEAM_ERROR_INVALID_STATE || status == CUSEAM_ERROR_WRONG_DEVICE;
 }
 
-static cuseam_status try_unregister(const driver *cu, kept_resource *resource) {
+/* The driver half destroys a resource whose unregistering it refuses, and crashes on a second try. So the
+   context is checked first, and a refusal is final. */
+static cuseam_status try_unregister(const gpu *device, kept_resource *resource) {
+    const driver *cu = device->cu;
+    const cuseam_status context = check_same_gpu(device);
+    if (lacks_context(context)) return context;
     if (resource->is_mapped) {
         const cuseam_status status =
             graphics_status(cu, cu->graphics_unmap(1, &resource->handle, NULL), driver_name_graphics_unmap);
         if (lacks_context(status)) return status;
         resource->is_mapped = false; /* after another failure, unregistering is still worth a try */
     }
-    return graphics_status(cu, cu->graphics_unregister(resource->handle), driver_name_graphics_unregister);
+    const CUresult result = cu->graphics_unregister(resource->handle);
+    if (means_no_context(result))
+        return SEAM_FAIL(CUSEAM_ERROR_DRIVER,
+                         "%s gave %d; is the OpenGL context that has the object current?",
+                         driver_name_graphics_unregister, (int)result);
+    const cuseam_status status = driver_check(cu, result, driver_name_graphics_unregister);
+    return lacks_context(status) ? CUSEAM_ERROR_DRIVER : status;
 }
 
 static void keep(gpu *device, kept_resource *resource) {
@@ -144,7 +155,7 @@ static void keep(gpu *device, kept_resource *resource) {
 }
 
 static cuseam_status unregister_or_keep(gpu *device, kept_resource resource) {
-    const cuseam_status status = try_unregister(device->cu, &resource);
+    const cuseam_status status = try_unregister(device, &resource);
     if (!lacks_context(status)) return status;
     kept_resource *kept = malloc(sizeof *kept);
     if (!kept) return SEAM_NO_MEMORY("the note of an OpenGL resource to unregister");
@@ -163,7 +174,7 @@ void opengl_unregister_kept(gpu *device) {
     for (kept_resource *resource = atomic_exchange(&device->kept_resources, NULL), *next; resource;
          resource = next) {
         next = resource->next;
-        const cuseam_status status = try_unregister(device->cu, resource);
+        const cuseam_status status = try_unregister(device, resource);
         if (lacks_context(status)) {
             keep(device, resource);
             continue;

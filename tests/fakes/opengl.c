@@ -174,9 +174,11 @@ CUresult cu_gl_register_image(CUgraphicsResource *handle, unsigned name, unsigne
 }
 
 CUresult cu_graphics_unregister(CUgraphicsResource handle) {
-    TRY(check_gl_context());
-    TRY(context_wait(context_current()));
-    return object_destroy_handle(KIND_graphics, handle);
+    /* A refusal ends the resource too: the real driver crashes on a second try. */
+    const CUresult refusal = check_gl_context();
+    if (refusal == CUDA_SUCCESS) TRY(context_wait(context_current()));
+    TRY(object_destroy_handle(KIND_graphics, handle));
+    return refusal;
 }
 
 static CUresult check_resources(unsigned count, const CUgraphicsResource *handles, stream *target,

@@ -219,34 +219,19 @@ Test(opengl, a_release_in_the_background_is_finished_by_a_thread_with_the_contex
     OK(cuseam_opengl_map(device, second, 1, stream));
 }
 
-Test(opengl, says_which_calls_the_driver_takes_without_the_context) {
+Test(opengl, calls_without_the_context_are_refused_and_work_once_it_is_back) {
     set_up();
-    OpaqueCUgraphicsResource both[2], raw;
-    const engine_frame frame = new_frame(GL_RGBA8);
+    OpaqueCUgraphicsResource both[2];
     register_frame(new_frame(GL_RGBA8), both);
     OK(cuseam_opengl_map(device, &both[1], 1, stream));
-    OK(cuseam_context_push(device));
-    TEST_DRIVER("cuGraphicsGLRegisterBuffer", 3000, (void *, unsigned, unsigned), &raw, frame.buffer, 0);
-    int (*unregister)(OpaqueCUgraphicsResource) =
-        (int (*)(OpaqueCUgraphicsResource))test_driver_function("cuGraphicsUnregisterResource", 3000);
-
     make_current(false);
-    const cuseam_status mapped = cuseam_opengl_map(device, &both[0], 1, stream);
-    printf("opengl: with no context, map: %s\n", mapped == CUSEAM_OK ? "works" : cuseam_last_error());
-    const cuseam_status unmapped = cuseam_opengl_unmap(device, &both[1], 1, stream);
-    printf("opengl: with no context, unmap: %s\n", unmapped == CUSEAM_OK ? "works" : cuseam_last_error());
-    (void)fflush(stdout);
-    const int result = unregister(raw);
-    printf("opengl: with no context, cuGraphicsUnregisterResource gives %d\n", result);
-    (void)fflush(stdout);
+    FAILS(BAD_STATE, "no current OpenGL context", cuseam_opengl_map(device, &both[0], 1, stream));
+    FAILS(BAD_STATE, "no current OpenGL context", cuseam_opengl_unmap(device, &both[1], 1, stream));
     make_current(true);
-
-    cr_expect(mapped == CUSEAM_OK || mapped == BAD_STATE);
-    cr_expect(unmapped == CUSEAM_OK || unmapped == BAD_STATE);
-    const int again = result ? unregister(raw) : 0;
-    cr_expect_eq(again, 0, "a refused unregister gives %d when it is tried again with the context", again);
-    OK(cuseam_context_pop(device));
-    if (unmapped != CUSEAM_OK) OK(cuseam_opengl_unmap(device, &both[1], 1, stream));
+    OK(cuseam_opengl_map(device, &both[0], 1, stream));
+    OK(cuseam_opengl_unmap(device, both, 2, stream));
+    for (size_t i = 0; i < 2; i++) OK(cuseam_opengl_unregister(device, both[i]));
+    expect_registered(0);
 }
 
 /* The example's own OpenGL code, on whatever EGL has, such as Mesa's llvmpipe. */
