@@ -82,8 +82,7 @@ static void remove_from_lookups(seam_registry *registry, seam_object *object) {
     registry->count--;
     if (!object->kind->is_memory) return;
     seam_range_remove(&registry->ranges, &((seam_span *)object)->range);
-    for (size_t i = 0; i < SEAM_SPAN_HINTS; i++)
-        atomic_store_explicit(&registry->hints[i], NULL, memory_order_relaxed);
+    memset((void *)registry->hints, 0, sizeof registry->hints); /* no reader is inside */
 }
 
 static seam_object **siblings_of(seam_registry *registry, const seam_object *object) {
