@@ -1,7 +1,7 @@
 /* A 4K frame in CUDA's memory goes into an OpenGL texture, which OpenGL then reads. The CPU waits for each.
  */
 #include "bench.h"
-#include "engine.h"
+#include "opengl-frames/engine.h"
 
 enum { WIDTH = 3840, HEIGHT = 2160, FRAME_SIZE = WIDTH * HEIGHT * 4, FRAMES = 8 };
 

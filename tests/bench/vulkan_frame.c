@@ -1,7 +1,7 @@
 /* A 4K frame that Vulkan reads and a kernel then changes: through cuseam, by hand on the driver's API, and
    through host memory. Each contender has a frame of its own. */
 #include "bench.h"
-#include "engine.h"
+#include "vulkan-frames/engine.h"
 
 enum { WORDS = 3840 * 2160, FRAME_SIZE = WORDS * 4, FRAMES = 20, BLOCK = 256 };
 

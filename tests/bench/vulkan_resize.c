@@ -3,7 +3,7 @@
    that cuseam puts off fall among them, and show in the worst time. */
 #include "base/os/thread.h"
 #include "bench.h"
-#include "engine.h"
+#include "vulkan-frames/engine.h"
 
 #include <stdatomic.h>
 

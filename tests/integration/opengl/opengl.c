@@ -1,6 +1,6 @@
 /* Sharing with OpenGL: the fake driver's pretend one, or a real GPU's through EGL. */
 #include "busy.h"
-#include "engine.h"
+#include "opengl-frames/engine.h"
 
 enum { SIDE = 64, SIZE = SIDE * SIDE * 4 };
 

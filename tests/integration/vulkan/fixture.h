@@ -3,8 +3,8 @@
 #ifndef VULKAN_FIXTURE_H
 #define VULKAN_FIXTURE_H
 
-#include "engine.h"
 #include "open_handles.h"
+#include "vulkan-frames/engine.h"
 #include "work.h"
 
 #define VK_OK(call) OK(cuseam_vulkan_status(call, #call))
