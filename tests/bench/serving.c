@@ -13,12 +13,21 @@ static const char kernel_ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\
 #define FUNCTIONS(X)                                                                                         \
     X(cuMemPoolCreate, 11020)                                                                                \
     X(cuMemPoolDestroy, 11020)                                                                               \
-    X(cuMemPoolSetAttribute, 11020) X(cuMemAllocFromPoolAsync, 11020) X(cuMemAllocAsync, 11020)              \
-        X(cuMemFreeAsync, 11020) X(cuStreamSynchronize, 2000) X(cuLaunchKernel, 4000)                        \
-            X(cuStreamBeginCapture, 10010) X(cuStreamEndCapture, 10000)                                      \
-                X(cuGraphInstantiateWithFlags, 11040) X(cuGraphLaunch, 10000) X(cuGraphGetNodes, 10000)      \
-                    X(cuGraphExecKernelNodeSetParams, 12000) X(cuGraphExecUpdate, 12000)                     \
-                        X(cuGraphDestroy, 10000) X(cuGraphExecDestroy, 10000)
+    X(cuMemPoolSetAttribute, 11020)                                                                          \
+    X(cuMemAllocFromPoolAsync, 11020)                                                                        \
+    X(cuMemAllocAsync, 11020)                                                                                \
+    X(cuMemFreeAsync, 11020)                                                                                 \
+    X(cuStreamSynchronize, 2000)                                                                             \
+    X(cuLaunchKernel, 4000)                                                                                  \
+    X(cuStreamBeginCapture, 10010)                                                                           \
+    X(cuStreamEndCapture, 10000)                                                                             \
+    X(cuGraphInstantiateWithFlags, 11040)                                                                    \
+    X(cuGraphLaunch, 10000)                                                                                  \
+    X(cuGraphGetNodes, 10000)                                                                                \
+    X(cuGraphExecKernelNodeSetParams, 12000)                                                                 \
+    X(cuGraphExecUpdate, 12000)                                                                              \
+    X(cuGraphDestroy, 10000)                                                                                 \
+    X(cuGraphExecDestroy, 10000)
 
 static struct {
 #define X(name, version) PFN_##name##_v##version name##_;
