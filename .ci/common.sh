@@ -8,6 +8,8 @@ build=$root/build
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs
 skipped_code=77
+# For a step that no set-up could make run here. It is reported as skipped in CI too.
+impossible_code=78
 
 # The tests that sanitizer and coverage builds leave to ./dev test: those that run only a compiler, and
 # conformance on the drivers that take no path of their own in the plugin.
@@ -82,7 +84,7 @@ run_steps() {
         bash "$folder/$name.sh" || code=$?
         if ((code == 0)); then
             result=passed
-        elif ((code == skipped_code)) && ! in_ci; then
+        elif ((code == impossible_code)) || { ((code == skipped_code)) && ! in_ci; }; then
             result=skipped
         else
             result=FAILED status=1

@@ -224,11 +224,8 @@ for release in "${releases[@]}"; do
         say "skipped: release $version, because git finds no commit $commit here"
     fi
 done
-# In CI a skip counts as a failure, but no set-up can give an export or a shallow clone its history.
-if ((${#available[@]} == 0)); then
-    if in_ci; then exit 0; fi
-    exit $skipped_code
-fi
+# No set-up can give an export or a shallow clone its history.
+((${#available[@]})) || exit $impossible_code
 
 build_all
 make_scratch
