@@ -41,7 +41,7 @@ cuseam_status seam_pool_prepare(cuseam_device *device, seam_pool **pool) {
 }
 
 void seam_pool_count_allocation(seam_pool *pool, uint64_t size) {
-    const uint64_t used = pool->used += size;
+    const uint64_t used = atomic_fetch_add(&pool->used, size) + size;
     for (uint64_t peak = pool->peak; peak < used && !atomic_compare_exchange_weak(&pool->peak, &peak, used);)
         continue;
 }
@@ -59,7 +59,8 @@ uint64_t seam_pool_size_at(cuseam_device *device, OpaqueCUdeviceptr pointer) {
 /* Only a release adds to what is kept. A loop that frees all that it allocates makes no call here. */
 void seam_pool_count_release(cuseam_device *device, uint64_t size) {
     seam_pool *pool = seam_part_find(device, &pool_kind);
-    if ((pool->used -= size) != pool->told_used && device->state == SEAM_DEVICE_OPEN)
+    const uint64_t used = atomic_fetch_sub(&pool->used, size) - size;
+    if (used != pool->told_used && device->state == SEAM_DEVICE_OPEN)
         seam_clean_up_step(device, "the pool", tell_plugin(device, pool), NULL);
 }
 
