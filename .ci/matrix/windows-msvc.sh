@@ -30,7 +30,15 @@ printf '#include <%s>\n' cuseam/cuseam.h windows.h >"$scratch/windows-last.c"
 # Configuring writes the files that the plugin embeds.
 quietly cmake -S . -B "$scratch/build" -G Ninja -DCUDAToolkit_ROOT="$deps/sdk-13.0" -DCUSEAM_BUILD_TESTS=OFF \
     -DCUSEAM_BUILD_EXAMPLES=OFF
-sources 'core/*.c' 'plugin-cuda/*.c' ':!core/base/os/posix' ':!plugin-cuda/vendor'
-printf '%s\0' "${files[@]}" | xargs -0 -n 16 -P "$jobs" "${cl[@]}" /std:c11 -Icore -Iplugin-cuda \
-    -I"$scratch/build/plugin-cuda/generated" -DCUSEAM_BUILDING_SHARED '-DVENDOR_HEADER="vendor/cuda/driver.h"' --
-say "${#files[@]} source files passed"
+
+# check_files OPTION...: the files that `sources` last listed.
+check_files() {
+    printf '%s\0' "${files[@]}" | xargs -0 -n 16 -P "$jobs" "${cl[@]}" /std:c11 -DCUSEAM_BUILDING_SHARED "$@" --
+    say "${#files[@]} source files passed"
+}
+sources 'core/*.c' ':!core/base/os/posix'
+check_files -Icore
+# As in the build, the plugin's headers come before the core's of the same name.
+sources 'plugin-cuda/*.c' ':!plugin-cuda/vendor' ':!plugin-cuda/cuda_only.c'
+check_files -Iplugin-cuda -Icore -I"$scratch/build/plugin-cuda/embedded/cuseam-cuda" \
+    '-DVENDOR_HEADER="vendor/cuda/driver.h"' '-DVENDOR_COMPILER_HEADER="vendor/cuda/compiler.h"'
