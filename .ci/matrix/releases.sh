@@ -7,7 +7,7 @@ source "$(dirname "$0")/../common.sh"
 # VERSION COMMIT [SUITE/TEST...]. The tests are those of the release's conformance suite that expect a call
 # to be refused which is allowed today. They are left out.
 releases=(
-    "1.0 ca058f72a8c25ab041bd77183bc75b2b933d9374 memory/in_stream_order_lasts_until_its_work_is_done compile/lists_the_kernels_when_a_name_is_missing graphs/refuse_what_cannot_be_captured_and_the_capture_survives"
+    "1.0 ca058f72a8c25ab041bd77183bc75b2b933d9374 memory/in_stream_order_lasts_until_its_work_is_done compile/lists_the_kernels_when_a_name_is_missing graphs/refuse_what_cannot_be_captured_and_the_capture_survives external/a_bad_image_is_refused_by_name"
 )
 
 # build_program FILE SOURCE BUILD_DIR NAME: builds BUILD_DIR/bin/NAME with that tree's headers and core.
