@@ -54,11 +54,6 @@ static void prepare_sharing(void) {
     from->memory_desc = (cuseam_external_memory_desc){.struct_size = sizeof from->memory_desc,
                                                       .handle = from->exported.handle,
                                                       .allocation_size = from->exported.allocation_size};
-    from->image_desc = (cuseam_image_desc){.struct_size = sizeof from->image_desc,
-                                           .format = CUSEAM_FORMAT_FLOAT,
-                                           .channel_count = 1,
-                                           .width = 32,
-                                           .height = 32};
     if (thing_can_be_made(THING_EXTERNAL_MEMORY)) from->external = thing_make(THING_EXTERNAL_MEMORY).external;
     if (!thing_can_be_made(THING_IMAGE)) return;
     const thing image = thing_make(THING_IMAGE);
@@ -72,6 +67,11 @@ void things_prepare(void) {
     results_on_host = host;
     scratch = test_alloc(4);
     making_stream = test_new_stream();
+    from->image_desc = (cuseam_image_desc){.struct_size = sizeof from->image_desc,
+                                           .format = CUSEAM_FORMAT_FLOAT,
+                                           .channel_count = 1,
+                                           .width = 32,
+                                           .height = 32};
     if (thing_can_be_made(THING_EXPORTABLE_MEMORY)) prepare_sharing();
     if (!thing_can_be_made(THING_SEMAPHORE)) return;
     from->semaphore_desc = (cuseam_semaphore_desc){.struct_size = sizeof from->semaphore_desc,
