@@ -135,6 +135,8 @@ void waits_leave_out(void) {
 }
 
 static void set_up(void) {
+    /* Some cases fill the GPU, and a sanitizer's work grows with the size of an allocation. */
+    if (!test_is_on_host() && test_fake()) test_fake()->set_memory(256 << 20);
     test_open_with_alarm();
     blocked = test_new_stream();
     unblocked = test_new_stream();
