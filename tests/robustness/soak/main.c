@@ -3,11 +3,13 @@
    illegal access at the end gives a lost device and a clean close. */
 #include "base/message.h"
 #include "base/os/thread.h"
+#include "base/text.h"
 #include "busy.h"
 #include "usage.h"
 #include "work.h"
 #include "workload.h"
 
+#include <glob.h>
 #include <inttypes.h>
 
 enum { PERIODS = 12, WARM_UP_PERIODS = 4, MOST_THREADS = 256, KIB = 1024 };
@@ -119,13 +121,30 @@ static uint64_t run_period(const workload *shared, uint64_t count, uint64_t peri
     return rounds;
 }
 
+static bool has_thread(const char *name) {
+    glob_t files;
+    bool found = false;
+    if (glob("/proc/self/task/*/comm", 0, NULL, &files) != 0) abort();
+    for (size_t i = 0; i < files.gl_pathc && !found; i++) {
+        char line[32];
+        FILE *file = fopen(files.gl_pathv[i], "re");
+        if (!file) continue; /* the thread has ended */
+        found = fgets(line, sizeof line, file) && seam_starts_with(line, name);
+        (void)fclose(file);
+    }
+    globfree(&files);
+    return found;
+}
+
 /* A gauge that says nothing here stays 0: the host device's free memory is the whole machine's. */
 static void read_gauges(const workload *shared, int64_t threads_before, int64_t values[GAUGE_COUNT]) {
     int64_t free_memory;
     must(cuseam_device_sync(shared->device));
     must(cuseam_device_trim(shared->device));
     must(cuseam_device_attribute(shared->device, CUSEAM_ATTRIBUTE_FREE_MEMORY, &free_memory));
-    values[THREADS] = usage_threads(threads_before);
+    /* The one thread for slow releases starts when it is first needed, which may be after the warm-up. */
+    const bool reclaims = has_thread("cuseam-reclaim");
+    values[THREADS] = usage_threads(threads_before + reclaims) - reclaims;
     values[DESCRIPTORS] = usage_descriptors();
     values[HEAP] = USAGE_IS_SANITIZED ? 0 : usage_heap() / KIB;
     values[RESIDENT] = USAGE_IS_SANITIZED ? 0 : usage_resident() / KIB;
