@@ -52,7 +52,7 @@ typedef struct seam_releases {
     seam_release_list ready[SEAM_COST_KEEP + 1];
     seam_range *ranges; /* the memory's addresses */
     atomic_size_t range_count;
-    uint64_t next_idle_look_ns;
+    uint64_t next_idle_look_ns, next_stall_ns;
     unsigned hurrying; /* threads that wait for releases */
     bool is_polling, stopping;
     seam_release_thread quick, slow;
@@ -60,6 +60,7 @@ typedef struct seam_releases {
 
 typedef struct seam_context {
     atomic_uint capture_count;
+    atomic_uint launch_holders; /* see seam_releases_finish_stalling */
     atomic_bool is_lost;
     atomic_bool has_freed_in_order; /* the driver may hold memory until a stream gets to its release */
     /* Of the layer that queues waits which can be given up. Set once, `wait_state` first. */

@@ -48,8 +48,8 @@ static void finish_waited_for(seam_context *context, uint64_t horizon, bool gate
     seam_mutex_lock(&context->mutex);
     const bool any_unmarked = all->unmarked.first != NULL;
     seam_releases_end_unmarked(all, horizon);
-    if (any_unmarked) seam_releases_finish_ready(context, SEAM_COST_NONE);
-    if (gate_is_closed) seam_releases_finish_ready(context, SEAM_COST_STALLS);
+    if (any_unmarked) seam_releases_finish_ready(context);
+    if (gate_is_closed) seam_releases_finish_stalling(context);
     seam_releases_call_threads(context);
     seam_mutex_unlock(&context->mutex);
 }

@@ -185,10 +185,25 @@ void seam_release_finish(seam_context *context, seam_release *release) {
     free_objects(release->objects);
 }
 
-void seam_releases_finish_ready(seam_context *context, seam_cost cost) {
-    seam_release_list *ready = &context->releases.ready[cost];
+void seam_releases_finish_ready(seam_context *context) {
+    seam_release_list *ready = &context->releases.ready[SEAM_COST_NONE];
     for (uint64_t left = ready->count; left && ready->first; left--)
         seam_release_finish(context, seam_list_pop(ready));
+}
+
+void seam_releases_finish_stalling(seam_context *context) {
+    enum { MOST_SLOW = 4 };
+    const uint64_t slow_ns = CUSEAM_MILLISECONDS(5), began = seam_now_ns();
+    seam_releases *all = &context->releases;
+    seam_release_list *ready = &all->ready[SEAM_COST_STALLS];
+    unsigned slow = 0;
+    for (uint64_t left = ready->count; left && ready->first && slow < MOST_SLOW; left--) {
+        const uint64_t called = seam_now_ns();
+        seam_release_finish(context, seam_list_pop(ready));
+        if (seam_now_ns() - called >= slow_ns && slow++ == 0) context->launch_holders++;
+    }
+    if (slow == MOST_SLOW) all->next_stall_ns = 2 * seam_now_ns() - began;
+    if (slow && --context->launch_holders == 0) seam_condition_broadcast(&context->changed);
 }
 
 void seam_releases_look_at_held_back(seam_releases *all) {

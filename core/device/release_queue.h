@@ -28,8 +28,12 @@ void seam_release_enlist(seam_context *context, seam_release *release);
 void seam_release_delist(seam_releases *all, const seam_release *release);
 /* Reclaims and frees the objects, with the mutex off meanwhile. */
 void seam_release_finish(seam_context *context, seam_release *release);
-/* The same for all that are ready and have this cost. */
-void seam_releases_finish_ready(seam_context *context, seam_cost cost);
+/* The same for all that are ready and cost nothing. */
+void seam_releases_finish_ready(seam_context *context);
+/* The same for those that stall, with the gate closed. Each waits for whatever was launched since the one
+   before, so once one has been slow, cuseam's launches are held until the rest are done. Other libraries'
+   cannot be: after a few slow ones, the rest is put off for as long as these took. */
+void seam_releases_finish_stalling(seam_context *context);
 /* Makes those ready whose children have been released since. */
 void seam_releases_look_at_held_back(seam_releases *all);
 /* After a wait for the context that began at this serial number. */

@@ -40,13 +40,15 @@ void seam_releases_take_quick_step(seam_context *context) {
     seam_releases *all = &context->releases;
     poll_lanes(context);
     seam_releases_look_at_held_back(all);
-    seam_releases_finish_ready(context, SEAM_COST_NONE);
+    seam_releases_finish_ready(context);
 }
 
 static bool is_due(const seam_releases *all, const seam_release_list *list) {
     if (!list->first) return false;
     const uint64_t now = seam_now_ns();
-    return all->hurrying || list->size >= DUE_SIZE || list->count >= DUE_COUNT ||
+    if (all->hurrying) return true;
+    if (now < all->next_stall_ns) return false;
+    return list->size >= DUE_SIZE || list->count >= DUE_COUNT ||
            now - list->last->since_ns >= DUE_AFTER_NEWEST || now - list->first->since_ns >= DUE_AFTER_OLDEST;
 }
 
@@ -111,7 +113,7 @@ static void take_stalling_step(seam_context *context, bool may_wait) {
         seam_device_let_go(device);
     if (is_idle) seam_releases_end_unmarked(all, horizon);
     if (!gate_is_closed) return;
-    seam_releases_finish_ready(context, SEAM_COST_STALLS);
+    seam_releases_finish_stalling(context);
     seam_mutex_unlock(&context->mutex);
     seam_gate_open(context);
     seam_mutex_lock(&context->mutex);

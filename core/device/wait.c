@@ -279,6 +279,14 @@ void seam_gate_close(cuseam_device *device) {
     (void)seam_profile_end(device->table, CUSEAM_OK);
 }
 
+void seam_gate_await_launches(seam_context *context) {
+    const uint64_t deadline = seam_deadline(CUSEAM_MILLISECONDS(1000));
+    seam_mutex_lock(&context->mutex);
+    while (context->launch_holders && seam_now_ns() < deadline)
+        seam_condition_wait_until(&context->changed, &context->mutex, deadline);
+    seam_mutex_unlock(&context->mutex);
+}
+
 void seam_gate_enter(seam_context *context) {
     seam_mutex_lock(&context->mutex);
     while (context->gate_holders) seam_condition_wait(&context->changed, &context->mutex);

@@ -45,6 +45,13 @@ bool seam_gate_try_close(seam_context *context);
 void seam_gate_close(cuseam_device *device);
 void seam_gate_open(seam_context *context);
 
+/* Before a launch: waits, for a second at most, while a run of such calls holds launches. */
+void seam_gate_await_launches(seam_context *context);
+static inline void seam_gate_before_launch(seam_context *context) {
+    if (atomic_load_explicit(&context->launch_holders, memory_order_relaxed))
+        seam_gate_await_launches(context);
+}
+
 /* Bracket the queueing of a wait. For one that seam_wait_hooks::any_unmet does not know, `stream` is marked.
  */
 void seam_gate_enter(seam_context *context);

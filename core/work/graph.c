@@ -37,6 +37,7 @@ cuseam_status cuseam_graph_borrow(cuseam_device *device, OpaqueCUgraphExec graph
 
 static cuseam_status launch(cuseam_device *device, const seam_graph *record, OpaqueCUgraphExec graph,
                             seam_stream *found, OpaqueCUstream stream) {
+    seam_gate_before_launch(device->context);
     CUSEAM_TRY(seam_replay_begin(device, record->replays, found));
     if (record->has_waits) seam_gate_enter(device->context);
     const cuseam_status status = SEAM_CALL(device, graph_launch, graph, stream);

@@ -1,4 +1,5 @@
 #include "device/label.h"
+#include "device/wait.h"
 #include "stream/stream.h"
 #include "work/function.h"
 #include "work/graph.h"
@@ -185,6 +186,7 @@ cuseam_status cuseam_launch(cuseam_device *device, OpaqueCUfunction function,
     if (checked != CUSEAM_OK) return seam_label_stream_failure(device, queue, checked);
     if (seam_any_capture(device) && SEAM_BITS(stream) && device->table->capture_id)
         return name_failure(kernel, launch_and_note(device, kernel, &ours, queue, arguments));
+    seam_gate_before_launch(device->context);
     return name_failure(kernel, SEAM_CALL(device, launch, function, &ours, stream, arguments));
 }
 

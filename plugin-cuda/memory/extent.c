@@ -62,6 +62,8 @@ static cuseam_status find_extent(gpu *device, CUdeviceptr address, cuseam_plugin
     CUdeviceptr start = 0;
     size_t size = 0;
     const CUresult result = device->cu->address_range(&start, &size, address);
+    /* For host memory the driver gives the right size and a start that is not in this address space. */
+    if (result == CUDA_SUCCESS && address - start >= size && size == facts.size) start = facts.start;
     extent->reserved_end = extent->address + extent->size;
     extent->address = (uint64_t)start;
     extent->size = result == CUDA_SUCCESS ? size : 0;

@@ -66,7 +66,9 @@ static cuseam_status opengl_device(cuseam_backend *backend, uint32_t *index) {
     }
 }
 
-/* The driver would take an object of another GPU, and copy it through the host at every map. */
+/* Comes before every call on a resource. The driver would take an object of another GPU, and copy it through
+   the host at every map. And a call that it refuses for want of a context leaves the resource half changed.
+ */
 static cuseam_status check_same_gpu(const gpu *device) {
     CUdevice devices[MOST_GL_DEVICES];
     unsigned count = 0;
@@ -128,8 +130,7 @@ static bool lacks_context(cuseam_status status) {
     return status == CUSEAM_ERROR_INVALID_STATE || status == CUSEAM_ERROR_WRONG_DEVICE;
 }
 
-/* The driver half destroys a resource whose unregistering it refuses, and crashes on a second try. So the
-   context is checked first, and a refusal is final. */
+/* The driver crashes on a second try after it has refused, so a refusal is final. */
 static cuseam_status try_unregister(const gpu *device, kept_resource *resource) {
     const driver *cu = device->cu;
     const cuseam_status context = check_same_gpu(device);
@@ -208,16 +209,20 @@ void opengl_close(gpu *device, bool may_call_driver) {
     device->kept_resources = NULL;
 }
 
+static cuseam_status map_or_unmap(const gpu *device, CUgraphicsResource *handles, unsigned count, bool map,
+                                  CUstream stream) {
+    const driver *cu = device->cu;
+    CUSEAM_TRY(check_same_gpu(device));
+    return map ? graphics_status(cu, cu->graphics_map(count, handles, stream), driver_name_graphics_map)
+               : graphics_status(cu, cu->graphics_unmap(count, handles, stream), driver_name_graphics_unmap);
+}
+
 static cuseam_status opengl_map(gpu *device, const OpaqueCUgraphicsResource *resources, size_t count,
                                 bool map, OpaqueCUstream stream) {
-    const driver *cu = device->cu;
     CUgraphicsResource handles[CUSEAM_MAX_OPENGL_COUNT];
     for (size_t i = 0; i < count; i++) handles[i] = SEAM_POINTER(resources[i]);
-    RETURN_BESIDE_CAPTURES(
-        device, graphics_status(cu,
-                                (map ? cu->graphics_map : cu->graphics_unmap)((unsigned)count, handles,
-                                                                              native_stream(stream)),
-                                map ? driver_name_graphics_map : driver_name_graphics_unmap));
+    RETURN_BESIDE_CAPTURES(device,
+                           map_or_unmap(device, handles, (unsigned)count, map, native_stream(stream)));
 }
 
 static cuseam_status find_buffer(const driver *cu, CUgraphicsResource resource, OpaqueCUdeviceptr *memory,

@@ -141,3 +141,23 @@ Test(release_corners, a_close_left_pending_is_not_starved_by_a_module_that_was_k
     EXPECT_RECLAIMED(&but_the_feeders_module);
     test_stop_keeping_busy();
 }
+
+/* Each of the driver's calls waits for all queued work, so a feeder that got a kernel in between any two
+   would stretch the freeze to as many kernels as there are releases. */
+Test(release_corners, many_releases_that_freeze_let_few_kernels_in_between) {
+    enum { COUNT = 40, KERNEL_MS = 20 };
+    test_require_fake("counts what is alive");
+    set_up();
+    test_require(CUSEAM_FEATURE_MANAGED_MEMORY);
+    test_require_cuda();
+    OpaqueCUdeviceptr all[COUNT];
+    test_keep_busy(device, KERNEL_MS);
+    const thing_set none = {.alive_before = things_alive()};
+    for (int i = 0; i < COUNT; i++) OK(cuseam_alloc_managed(device, THING_SMALL_SIZE, &all[i], NULL));
+    for (int i = 0; i < COUNT; i++) OK(cuseam_free_async(device, all[i], stream));
+    const uint64_t before = test_freezes();
+    EXPECT_RECLAIMED(&none);
+    const uint64_t freezes = test_freezes() - before;
+    test_stop_keeping_busy();
+    cr_assert_lt(freezes, COUNT / 2, "%d of %d releases found work to wait for", (int)freezes, COUNT);
+}

@@ -183,7 +183,8 @@ CUresult cu_graphics_unregister(CUgraphicsResource handle) {
 
 static CUresult check_resources(unsigned count, const CUgraphicsResource *handles, stream *target,
                                 bool must_be_mapped) {
-    TRY(check_gl_context());
+    const CUresult refusal = check_gl_context();
+    if (refusal != CUDA_SUCCESS) return fake_violation(refusal, "a refused map or unmap spoils the resource");
     if (target->capture)
         return capture_break(target, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a map or an unmap");
     for (unsigned i = 0; i < count; i++) {
