@@ -46,8 +46,11 @@ CUresult context_require(CUcontext handle, context **found) {
 }
 
 static CUresult begin_life(context *begun, CUdevice device) {
-    *begun = (context){
-        .device = device, .users = begun->users, .freezers = begun->freezers, .stack_size = FIRST_STACK_SIZE};
+    *begun = (context){.device = device,
+                       .users = begun->users,
+                       .freezers = begun->freezers,
+                       .held_up = begun->held_up,
+                       .stack_size = FIRST_STACK_SIZE};
     begun->records = queue_create(begun, false, false);
     if (!begun->records) return CUDA_ERROR_OUT_OF_MEMORY;
     begun->default_stream = stream_create(begun, true, false);

@@ -167,7 +167,7 @@ struct context {
     stream *default_stream;
     struct queue *records; /* of the events that are recorded on the whole context */
     ticket barrier;        /* all new work waits for it */
-    unsigned freezers, streams, stream_tables;
+    unsigned freezers, held_up, streams, stream_tables;
     uint64_t stack_size;
     bool stack_has_changed; /* since the last launch */
 };
@@ -184,7 +184,7 @@ enum { FIRST_STACK_SIZE = 1024 };
 
 /* Waits for all queued work, and meanwhile lets no other thread queue more. */
 CUresult context_freeze(context *context);
-void context_wait_for_thaw(const context *context);
+void context_wait_for_thaw(context *context);
 /* Does not wait, but all work that is queued from now on waits for all that is queued now. */
 CUresult context_add_barrier(context *context);
 CUresult context_make_room_for_stream(context *context);

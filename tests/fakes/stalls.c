@@ -26,11 +26,17 @@ CUresult context_freeze(context *frozen) {
     const CUresult result = context_wait(frozen);
     frozen->freezers--;
     queues_wake_calls();
+    /* The calls that were held up get their turn before this thread's next one. */
+    while (!frozen->freezers && frozen->held_up) queues_pause_call();
     return result;
 }
 
-void context_wait_for_thaw(const context *frozen) {
+void context_wait_for_thaw(context *frozen) {
+    if (!frozen->freezers) return;
+    frozen->held_up++;
     while (frozen->freezers) queues_pause_call();
+    frozen->held_up--;
+    queues_wake_calls();
 }
 
 CUresult context_add_barrier(context *owner) {
