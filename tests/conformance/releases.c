@@ -268,7 +268,8 @@ Test(releases, of_parents_and_children_may_come_in_any_order_and_on_any_stream) 
 Test(releases, of_thousands_of_timelines_do_not_pile_up) {
     set_up();
     test_require(CUSEAM_FEATURE_TIMELINES);
-    const int count = test_is_on_real_gpu() ? 200 : 2500;
+    /* Under Wine each takes several calls to a server, and Windows has no limit of 1024 handles to pass. */
+    const int count = test_is_on_real_gpu() ? 200 : SEAM_WINDOWS ? 300 : 2500;
     OK(cuseam_device_trim(device));
     const thing_set none = {.alive_before = things_alive()};
     for (int i = 0; i < count; i++) OK(cuseam_timeline_destroy_async(device, test_new_timeline(), stream));

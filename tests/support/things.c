@@ -3,6 +3,12 @@
 #include "busy.h"
 #include "open_handles.h"
 
+#ifdef _WIN32
+#include "base/os/win32/system.h"
+
+#include <winternl.h>
+#endif
+
 enum { ALWAYS = -1, RESULT = 0x600d };
 
 static const struct {
@@ -233,10 +239,34 @@ bool thing_freezes(thing_kind kind) {
     }
 }
 
+#ifdef _WIN32
+/* Threads and their sleeps have handles too, and come and go. A thing holds sections and pipes. The handles
+   are listed in one call, since under Wine it takes too long to try each number. */
+static uint64_t handles_of_things(void) {
+    enum { LIST_SIZE = 16 << 20 };
+    SYSTEM_HANDLE_INFORMATION *list = malloc(LIST_SIZE);
+    uint64_t count = 0;
+    if (!list || NtQuerySystemInformation(SystemHandleInformation, list, LIST_SIZE, NULL) != 0) abort();
+    for (const SYSTEM_HANDLE_ENTRY *each = list->Handle; each < list->Handle + list->Count; each++) {
+        if ((USHORT)each->OwnerPid != (USHORT)GetCurrentProcessId()) continue;
+        HANDLE handle = seam_to_handle(each->HandleValue);
+        void *view = MapViewOfFile(handle, FILE_MAP_READ, 0, 0, 1);
+        count += view || GetFileType(handle) == FILE_TYPE_PIPE;
+        if (view) UnmapViewOfFile(view);
+    }
+    free(list);
+    return count;
+}
+#else
+static uint64_t handles_of_things(void) {
+    return test_open_handles();
+}
+#endif
+
 uint64_t things_alive(void) {
     static const char *const counted[] = {"memory",   "block", "reservation", "graph",    "module",
                                           "external", "image", "view",        "semaphore"};
-    if (test_is_on_host()) return test_open_handles();
+    if (test_is_on_host()) return handles_of_things();
     const fake_control *fake = test_fake();
     uint64_t count = 0;
     for (size_t i = 0; fake && i < sizeof counted / sizeof *counted; i++) count += fake->live(counted[i]);
