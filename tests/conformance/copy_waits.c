@@ -1,4 +1,5 @@
 /* Copies of memory that is not pageable return while their stream is blocked, and keep their place in it. */
+#include "busy.h"
 #include "bytes.h"
 #include "concurrency.h"
 
@@ -19,6 +20,7 @@ static void block(bool src_is_pinned, bool dst_is_pinned, OpaqueCUstream stream)
     const cuseam_vendor vendor = test_device_info().vendor;
     if (vendor == CUSEAM_VENDOR_HIP || vendor == CUSEAM_VENDOR_MUSA)
         cr_skip_test("this vendor's plugin makes single copies, which can wait");
+    if (test_has_first_plugin()) cr_skip_test("the plugin of release 1.0 leaves these copies to the driver");
     work.stream = stream;
     work.origin = test_alloc(SIZE);
     test_pattern_upload(work.origin, SIZE, 1);
