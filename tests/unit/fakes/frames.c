@@ -103,8 +103,11 @@ Test(frames, a_kernel_draws_from_pitched_memory_into_an_opengl_texture) {
     cr_assert_eq(fake->live("image"), 0);
 }
 
+static CUgraphicsResource refused;
+
+/* A refusal ends a resource too, so it needs one of its own. */
 static void unregister(void) {
-    GIVES(INVALID_GRAPHICS_CONTEXT, cu.graphics_unregister(resource));
+    GIVES(INVALID_GRAPHICS_CONTEXT, cu.graphics_unregister(refused));
     fake->gl_make_current(0);
     CU(cu.graphics_unregister(resource));
 }
@@ -128,6 +131,7 @@ Test(frames, an_opengl_buffer_is_memory_only_while_it_is_mapped) {
     GIVES(INVALID_VALUE, cu.fill_8(address, 0, 1, idle));
     expect_violation("not in an allocation");
 
+    CU(cu.gl_register_buffer(&refused, fake->gl_create_buffer(12), 0));
     fake->gl_delete(name);
     block();
     start(&other, unregister);
