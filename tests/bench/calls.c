@@ -111,8 +111,8 @@ static bool check(void *user) {
 static void measure(const char *situation, bool is_current) {
     static const char *const names[] = {"launch", "event record", "copy of 256 B"};
     const bench_goal goal = on_fake ? BENCH_AT_MOST_NS_OVER : BENCH_AT_MOST_TIMES;
-    const double target = on_fake ? 50 : 1.03;
     for (timed = LAUNCH; timed < OPERATIONS; timed++) {
+        const double target = on_fake ? 50 : timed == LAUNCH ? 1.02 : 1.03;
         char name[64];
         (void)snprintf(name, sizeof name, "%s%s", names[timed], situation);
         bench_measure(&(bench_case){
