@@ -6,7 +6,7 @@ source "$(dirname "$0")/../../tests/support/cross/cross.sh"
 provide gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc libc6-dev-arm64-cross qemu-user:qemu-aarch64 ||
     skip "the Arm compiler or qemu is missing"
 build_cross arm aarch64
-tidy_files "$cross" '/portable/runner_posix'
+tidy_files "$cross" '/support/cross/runner_posix'
 
 make_scratch
 export CUSEAM_CACHE_DIR=$scratch/cache

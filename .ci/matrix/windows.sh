@@ -13,7 +13,7 @@ if [[ ! -d $deps/nvrtc-windows ]]; then
     mv "$deps/nvrtc-windows.part" "$deps/nvrtc-windows"
 fi
 build_cross windows mingw-w64
-tidy_files "$cross" 'win32|/portable/'
+tidy_files "$cross" 'win32|/support/cross/'
 
 say "only the system's DLLs are needed"
 for file in "$cross"/{bin/cuseam.dll,bin/cuseam.exe,lib/cuseam/cuseam-cuda.dll}; do
