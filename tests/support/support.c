@@ -5,6 +5,7 @@
 #include "base/os/platform.h"
 #include "base/text.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -91,9 +92,9 @@ const fake_control *test_fake(void) {
     const fake_control *control = get ? get() : NULL;
     /* A fake stays loaded, so that its counts last. */
     if (control) {
-        static seam_library *kept;
-        if (kept) seam_library_close(kept);
-        kept = library;
+        static seam_library *_Atomic kept;
+        seam_library *before = atomic_exchange(&kept, library);
+        if (before) seam_library_close(before);
     } else {
         seam_library_close(library);
     }
