@@ -34,7 +34,7 @@ enum {
 /** What to compile. Give `text` or `path`. Either may be in any encoding that an editor writes. */
 typedef struct cuseam_source {
     uint32_t struct_size;                /**< `sizeof` this struct. */
-    uint32_t flags;                      /**< Since 1.1. `CUSEAM_SOURCE_` bits. */
+    uint32_t flags;                      /**< `CUSEAM_SOURCE_` bits. */
     const char *name;                    /**< What the log calls it. Default: `path`, or "source.cu". */
     const char *text;                    /**< The source itself. */
     uint64_t text_size;                  /**< Default: up to the first zero byte. */
@@ -104,7 +104,7 @@ typedef struct cuseam_binary_info {
     const char *compiler_path; /**< The compiler's library. */
     uint32_t compiler_version; /**< 12080 is 12.8. */
     cuseam_cache_result cache; /**< Hit, miss or off. */
-    /** Since 1.1. The files that it was made from: the source's `path`, then every header that was read, the
+    /** The files that it was made from: the source's `path`, then every header that was read, the
      * SDK's too. A relative path starts at the compile's working directory. */
     const char *const *files;
     size_t file_count; /**< Length of `files`. A plugin of 1.0 lists none. */

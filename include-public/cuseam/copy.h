@@ -29,19 +29,19 @@ CUSEAM_API cuseam_status cuseam_download(cuseam_device *device, void *dst, Opaqu
 CUSEAM_API cuseam_status cuseam_copy(cuseam_device *device, OpaqueCUdeviceptr dst, OpaqueCUdeviceptr src,
                                      uint64_t size, OpaqueCUstream stream);
 
-/** Since 1.1. As cuseam_upload(), for `rows` rows of `row_size` bytes. A pitch is the number of bytes from
+/** As cuseam_upload(), for `rows` rows of `row_size` bytes. A pitch is the number of bytes from
  * one row's start to the next, and at least `row_size`. Padding is neither read nor written, and the last row
  * needs none. With no rows or a `row_size` of 0, it copies nothing and succeeds. */
 CUSEAM_API cuseam_status cuseam_upload_2d(cuseam_device *device, OpaqueCUdeviceptr dst, uint64_t dst_pitch,
                                           const void *src, uint64_t src_pitch, uint64_t row_size,
                                           uint64_t rows, OpaqueCUstream stream);
 
-/** Since 1.1. As cuseam_download(), for rows as in cuseam_upload_2d(). */
+/** As cuseam_download(), for rows as in cuseam_upload_2d(). */
 CUSEAM_API cuseam_status cuseam_download_2d(cuseam_device *device, void *dst, uint64_t dst_pitch,
                                             OpaqueCUdeviceptr src, uint64_t src_pitch, uint64_t row_size,
                                             uint64_t rows, OpaqueCUstream stream);
 
-/** Since 1.1. As cuseam_copy(), for rows as in cuseam_upload_2d(). The two ends' rows may interleave, as long
+/** As cuseam_copy(), for rows as in cuseam_upload_2d(). The two ends' rows may interleave, as long
  * as they share no byte. */
 CUSEAM_API cuseam_status cuseam_copy_2d(cuseam_device *device, OpaqueCUdeviceptr dst, uint64_t dst_pitch,
                                         OpaqueCUdeviceptr src, uint64_t src_pitch, uint64_t row_size,

@@ -26,7 +26,7 @@ CUSEAM_API cuseam_status cuseam_capture_end_update(cuseam_device *device, Opaque
 /** Changes the shape and the arguments of one kernel, for the replays that are launched from now on. `index`
  * counts the calls of cuseam_launch() in the graph's latest capture from 0, on all of its streams. It is
  * checked as that call is, and the flags and the cluster must be as captured. After a failure the graph is as
- * it was. Only CUDA devices have it; others give `CUSEAM_ERROR_UNSUPPORTED`. */
+ * it was. CUDA has it, and HIP from 6.0; others give `CUSEAM_ERROR_UNSUPPORTED`. */
 CUSEAM_API cuseam_status cuseam_graph_set_launch(cuseam_device *device, OpaqueCUgraphExec graph, size_t index,
                                                  const cuseam_launch_config *config,
                                                  const void *const *arguments, const size_t *sizes,

@@ -32,7 +32,7 @@ enum {
     CUSEAM_MEMORY_IMPORTED = 7,       /**< cuseam_memory_import(), or received on a channel */
     CUSEAM_MEMORY_EXTERNAL = 8,       /**< cuseam_external_memory_map_buffer() */
     CUSEAM_MEMORY_GLOBAL = 9,         /**< cuseam_module_global(); released with its module */
-    CUSEAM_MEMORY_GROWABLE = 10,      /**< Since 1.1. cuseam_alloc_growable() */
+    CUSEAM_MEMORY_GROWABLE = 10,      /**< cuseam_alloc_growable() */
     CUSEAM_MEMORY_OPENGL = 11         /**< cuseam_opengl_buffer(); released by the unmap */
 };
 
@@ -117,7 +117,7 @@ typedef struct cuseam_memory_info {
     /** The physical memory, if it is exportable or imported. */
     OpaqueCUmemGenericAllocationHandle allocation;
     cuseam_location location; /**< Where it was placed. */
-    uint32_t flags;           /**< Since 1.1. #CUSEAM_MEMORY_READ_ONLY or 0. */
+    uint32_t flags;           /**< #CUSEAM_MEMORY_READ_ONLY or 0. */
 } cuseam_memory_info;
 
 /** Describes the allocation of this device that holds `pointer`. */
@@ -148,7 +148,7 @@ typedef struct cuseam_exported_memory {
     uint64_t size;            /**< The size that was asked for. */
     uint64_t allocation_size; /**< The rounded size: Vulkan's `allocationSize`. */
     cuseam_uuid device_uuid;  /**< The device that can import it. */
-    /** Since 1.1. An export gives 0. Set #CUSEAM_MEMORY_READ_ONLY to import it for reading only, which needs
+    /** An export gives 0. Set #CUSEAM_MEMORY_READ_ONLY to import it for reading only, which needs
      * `CUSEAM_FEATURE_READ_ONLY_IMPORT`. That guards against mistakes: the handle itself allows writing. */
     uint32_t flags;
     uint32_t reserved; /**< Zero. */
