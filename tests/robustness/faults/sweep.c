@@ -16,7 +16,8 @@ typedef struct fault {
 static struct run {
     const fault *fault;
     uint64_t nth, steps;
-    unsigned attempt, failed_steps, logged_errors;
+    unsigned attempt, failed_steps;
+    _Atomic unsigned logged_errors; /* the threads that release log too */
     bool is_armed;
     char problem[1024]; /* the first one; it is reported once Criterion has descriptors again */
 } run;
