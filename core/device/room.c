@@ -67,7 +67,7 @@ void seam_make_room_on_host(cuseam_device *device) {
 cuseam_status cuseam_device_trim(cuseam_device *device) {
     SEAM_ENTER(device);
     /* The releases that stall are then short. */
-    if (device->table->device_trim) (void)seam_wait_for_streams(device, false, CUSEAM_FOREVER);
+    if (device->info.vendor != CUSEAM_VENDOR_HOST) (void)seam_wait_for_streams(device, false, CUSEAM_FOREVER);
     /* A release may leave another behind, as a timeline's does for its page. */
     for (int round = 0; round < 2; round++) {
         seam_hurry hurry = {0};

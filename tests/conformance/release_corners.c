@@ -107,7 +107,6 @@ Test(release_corners, a_trim_waits_for_the_gpu_before_it_freezes) {
     test_require_fake("counts freezes");
     set_up();
     test_require_cuda();
-    if (test_has_first_plugin()) cr_skip_test("the plugin of release 1.0 keeps no pinned memory to trim");
     test_gate *gate = test_gate_create(device, TEST_GATE_HOST_FUNCTION);
     OpaqueCUdeviceptr kept;
     OK(cuseam_alloc_pinned(device, THING_SMALL_SIZE, &kept, NULL));
