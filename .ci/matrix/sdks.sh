@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# The plugin, built alone with each SDK, passes the conformance suite on each fake driver, and serves a
-# native consumer that was built with another SDK. SDKS="12.0 13.2" tries only those.
+# The plugin, built alone with each SDK, passes the conformance suite on the oldest and the newest fake driver,
+# and serves a native consumer that was built with another SDK. The first SDK, which lacks most of what the
+# drivers have, meets every one. SDKS="12.0 13.2" tries only those.
 # shellcheck source=tests/integration/consumers/consume.sh
 source "$(dirname "$0")/../../tests/integration/consumers/consume.sh"
 
@@ -14,7 +15,10 @@ for sdk in "${sdks[@]}"; do
     say "the plugin built with SDK $sdk"
     build_project plugin-cuda "plugin-$sdk" -DCUDAToolkit_ROOT="$deps/sdk-$sdk" -DCMAKE_BUILD_TYPE=None \
         -DCMAKE_C_FLAGS=-O1 -DCUSEAM_WARNINGS_AS_ERRORS=ON
-    CUSEAM_PLUGIN_PATH=$scratch/plugin-$sdk/lib/cuseam run_ctest "$build" --label-regex fake-driver || status=1
+    tests='^(versions|conformance-cuda-(12\.0|future))$'
+    [[ $sdk != "${sdks[0]}" ]] || tests=.
+    CUSEAM_PLUGIN_PATH=$scratch/plugin-$sdk/lib/cuseam run_ctest "$build" --label-regex fake-driver \
+        --tests-regex "$tests" || status=1
 done
 
 for own in "${sdks[0]}" "${sdks[-1]}"; do
