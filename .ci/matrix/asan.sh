@@ -3,4 +3,4 @@
 # shellcheck source=.ci/sanitize.sh
 source "$(dirname "$0")/../sanitize.sh"
 
-run_sanitized asan
+run_sanitized asan '^conformance-modest$'

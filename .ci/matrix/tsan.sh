@@ -3,6 +3,7 @@
 # shellcheck source=.ci/sanitize.sh
 source "$(dirname "$0")/../sanitize.sh"
 
-# Conformance is slow here, so it runs on the host and on one driver that defers its work to threads.
-run_sanitized tsan '^(cli|conformance-(cuda-12\.0|modest))$'
+# Conformance is slow here, so it runs on the host and on one driver that defers its work to threads. The
+# suites that make their calls from one thread are left to the other sanitizers.
+run_sanitized tsan '^(cli|compile|faults|misuse|versions|conformance-(cuda-12\.0|modest))$'
 tidy_files "$build/tsan" '/tests/support/runner/'

@@ -49,5 +49,6 @@ cuseam_add_fake_conformance(mig 13.0 gpus=2,mig fake-device)
 cuseam_add_fake_conformance(modest 13.0 cc=75,no_vmm,no_pools,no_concurrent,defer fake-device)
 
 # The long random copies take the same paths here as on another driver above.
-set_property(TEST conformance-capped conformance-mig APPEND PROPERTY ENVIRONMENT
+set_property(TEST conformance-cuda-12.2 conformance-cuda-12.4 conformance-cuda-future conformance-capped
+  conformance-second-gpu conformance-mig conformance-modest APPEND PROPERTY ENVIRONMENT
   "CRITERION_TEST_PATTERN=!(batch|staging)/*")

@@ -11,7 +11,7 @@ enum { THREADS = 16, LARGEST = 3 << 20 };
    before another's look at the loader's record of it. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void) {
-    return "race:_dl_new_object\nrace:_dl_map_object\n";
+    return "race:_dl_new_object\nrace:_dl_map_object\nrace:path_of_map\n";
 }
 
 static pthread_barrier_t barrier;
