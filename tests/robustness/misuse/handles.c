@@ -111,6 +111,7 @@ void handles_create(void) {
 
 void handles_destroy(void) {
     OK(cuseam_instance_destroy(live.instance));
+    test_fake()->gl_make_current(1); /* the context of its OpenGL objects */
     OK(cuseam_instance_destroy(foreign.instance));
     cr_assert(cuseam_os_handle_close(&valid_memory_desc.handle));
     test_check_fake();
