@@ -43,6 +43,12 @@ typedef struct seam_release_thread {
     bool is_started, is_idle;
 } seam_release_thread;
 
+/* A release that a thread has taken to the driver. */
+typedef struct seam_finishing {
+    const seam_release *release;
+    struct seam_finishing *next;
+} seam_finishing;
+
 typedef struct seam_releases {
     seam_release *oldest, *newest;
     uint64_t size, finished;     /* the memory in all of them; how many have been finished */
@@ -51,7 +57,8 @@ typedef struct seam_releases {
     seam_release_list held_back; /* waiting for the release of their children */
     seam_release_list ready[SEAM_COST_KEEP + 1];
     seam_range *ranges; /* the memory's addresses */
-    atomic_size_t range_count;
+    seam_finishing *finishing;
+    atomic_size_t range_count; /* with one more for each of `finishing` */
     uint64_t next_idle_look_ns, next_stall_ns;
     unsigned hurrying; /* threads that wait for releases */
     bool is_polling, stopping;

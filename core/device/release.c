@@ -134,9 +134,21 @@ void seam_capture_closed(seam_capture *capture) {
     seam_mutex_unlock(&context->mutex);
 }
 
+static bool is_being_freed(const seam_releases *all, uint64_t address) {
+    for (const seam_finishing *each = all->finishing; each; each = each->next)
+        for (const seam_object *object = each->release->objects; object; object = object->next)
+            if (object->kind->is_memory && !object->borrowed &&
+                seam_range_holds(&((const seam_span *)object)->range, address))
+                return true;
+    return false;
+}
+
+/* While the driver frees memory, its answer could be about the old allocation or a new one. */
 bool seam_address_is_retired(seam_context *context, uint64_t address) {
     if (!atomic_load_explicit(&context->releases.range_count, memory_order_relaxed)) return false;
     seam_mutex_lock(&context->mutex);
+    while (is_being_freed(&context->releases, address))
+        seam_condition_wait(&context->changed, &context->mutex);
     const bool retired = seam_range_find(context->releases.ranges, address) != NULL;
     seam_mutex_unlock(&context->mutex);
     return retired;

@@ -176,12 +176,20 @@ void seam_objects_release(cuseam_device *device, seam_object *objects, seam_outc
 
 /* The addresses are forgotten first, since the driver may give them out again at once. */
 void seam_release_finish(seam_context *context, seam_release *release) {
-    seam_releases_set_retired(&context->releases, release->objects, false);
+    seam_releases *all = &context->releases;
+    seam_finishing self = {release, all->finishing}, **link = &all->finishing;
+    all->finishing = &self;
+    all->range_count++;
+    seam_releases_set_retired(all, release->objects, false);
     release->is_finishing = true;
     seam_mutex_unlock(&context->mutex);
     reclaim(release->device, release->objects, NULL);
     seam_mutex_lock(&context->mutex);
-    seam_release_delist(&context->releases, release);
+    while (*link != &self) link = &(*link)->next;
+    *link = self.next;
+    all->range_count--;
+    seam_condition_broadcast(&context->changed);
+    seam_release_delist(all, release);
     free_objects(release->objects);
 }
 
