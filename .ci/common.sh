@@ -11,7 +11,7 @@ skipped_code=77
 # For a step that no set-up could make run here. It is reported as skipped in CI too.
 impossible_code=78
 
-# The tests that sanitizer and coverage builds leave to ./dev test: those that run only a compiler, and
+# The tests that sanitizer builds leave to ./dev test: those that run only a compiler, and
 # conformance on the drivers that take no path of their own in the plugin.
 # shellcheck disable=SC2034
 uninstrumented='^(native-compile-|vulkan-header-|opengl-engine|(compilers|conformance-(cuda-(12\.[24]|13\.0|future)|capped|mig|second-gpu))$)'

@@ -32,7 +32,8 @@ run_sanitized() {
     rm -rf "$reports"
     mkdir "$reports"
     run_reporting_to "$reports/test" "$build/$1" --exclude-regex "$uninstrumented|^vulkan\$${2:+|$2}" || status=1
-    run_reporting_to "$reports/vulkan" "$build/$1" --tests-regex '^vulkan$' --no-tests=ignore || status=1
+    run_reporting_to "$reports/vulkan" "$build/$1" --tests-regex '^vulkan$' --exclude-regex "${2:-^$}" \
+        --no-tests=ignore || status=1
     for report in "$reports"/*; do
         if [[ -f $report ]] && is_ours "$report"; then
             head --verbose --lines 60 "$report"

@@ -52,12 +52,18 @@ Test(message, version_1_is_frozen) {
     expect_accepted();
 }
 
+/* A refused message's timeline is released in the background. */
+static int64_t settled_descriptors(void) {
+    OK(cuseam_device_trim(device));
+    return usage_descriptors();
+}
+
 static void expect_refused(cuseam_status status, const char *text, raw_message bad) {
-    const int64_t before = usage_descriptors();
+    const int64_t before = settled_descriptors();
     raw_send(raw, &bad);
     FAILS(status, text, cuseam_channel_receive(device, channel, LONG_WAIT, &received));
     cr_assert(CUSEAM_IS_NULL(received.memory) && !received.timeline && received.tag_size == 0);
-    cr_assert(usage_descriptors() == before, "\"%s\" changed the open descriptors", text);
+    cr_assert(settled_descriptors() == before, "\"%s\" changed the open descriptors", text);
 }
 
 static raw_message with_byte(size_t at, uint8_t value) {

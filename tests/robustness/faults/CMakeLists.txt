@@ -6,9 +6,4 @@ endif()
 cuseam_add_suite(faults compiling.c hot_paths.c images.c libc_faults.c recovery.c redirect.c releasing.c
   sharing.c sweep.c work.c)
 add_dependencies(test-faults cuseam-fake-nvrtc)
-# ThreadSanitizer makes a run ten times as slow, so it gets only workflows that start threads.
-if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
-  add_test(NAME faults COMMAND test-faults --filter "@(recovery/*|*/ordering|*/timelines|*/@(code|timelines)_in_stream_order)")
-else()
-  add_test(NAME faults COMMAND test-faults)
-endif()
+add_test(NAME faults COMMAND test-faults)
