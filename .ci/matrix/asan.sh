@@ -7,7 +7,7 @@ source "$(dirname "$0")/../sanitize.sh"
 provide gcovr || skip "gcovr is missing"
 tree=$build/asan
 [[ ! -d $tree ]] || find "$tree" -name '*.gcda' -delete
-run_sanitized asan '^conformance-modest$'
+run_sanitized asan '^conformance-(cuda-12\.0|modest)$'
 
 status=0
 # A fork, or an exit with threads running, can leave a branch's count negative. Only lines count here.
