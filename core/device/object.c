@@ -5,15 +5,12 @@
 void *seam_object_new(const seam_kind *kind, size_t size) {
     const size_t release_at =
         (size + _Alignof(seam_release) - 1) / _Alignof(seam_release) * _Alignof(seam_release);
-    if (kind->is_used_by_work) size = release_at + sizeof(seam_release);
-    seam_object *object =
-        malloc(size); /* glibc's calloc takes a lock, which a scratch allocation would feel */
+    seam_object *object = calloc(1, kind->is_used_by_work ? release_at + sizeof(seam_release) : size);
     if (!object) {
         seam_message_set("out of host memory for the record of a new %s", kind->name);
         return NULL;
     }
-    *object = (seam_object){.kind = kind};
-    memset(object + 1, 0, size - sizeof *object);
+    object->kind = kind;
     if (kind->is_used_by_work) object->release = (void *)((char *)object + release_at);
     return object;
 }

@@ -45,19 +45,17 @@ static inline bool has_native(const gpu *device, cuseam_feature feature) {
 bool context_was_reset(const gpu *device);
 cuseam_status scope_push(const gpu *device);
 
-/* Whether this thread's last call found its device's context current. */
-extern _Thread_local bool context_was_current;
-cuseam_status scope_enter_slowly(const gpu *device, bool *pushed);
-
 /* Makes the device's context current, unless it is already. After a reset it gives CUSEAM_ERROR_DEVICE_LOST.
-   The current context's id answers both in one call, which takes a microsecond if there is none. */
+ */
 static inline cuseam_status scope_enter(const gpu *device, bool *pushed) {
+    CUcontext current = NULL;
     unsigned long long id = 0;
-    *pushed = false;
-    if (context_was_current && device->context_id && device->cu->context_id(NULL, &id) == CUDA_SUCCESS &&
-        id == device->context_id)
-        return CUSEAM_OK;
-    return scope_enter_slowly(device, pushed);
+    /* Asking for the id first would be one call, but one that takes a microsecond where no context is
+     * current. */
+    *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context ||
+              (device->context_id &&
+               (device->cu->context_id(current, &id) != CUDA_SUCCESS || id != device->context_id));
+    return *pushed ? scope_push(device) : CUSEAM_OK;
 }
 
 void scope_pop(const gpu *device);

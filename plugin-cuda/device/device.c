@@ -25,16 +25,6 @@ cuseam_status scope_push(const gpu *device) {
     return CU(device->cu, context_push, device->context);
 }
 
-_Thread_local bool context_was_current;
-
-cuseam_status scope_enter_slowly(const gpu *device, bool *pushed) {
-    CUcontext current = NULL;
-    *pushed = device->cu->context_current(&current) != CUDA_SUCCESS || current != device->context ||
-              context_was_reset(device);
-    context_was_current = !*pushed;
-    return *pushed ? scope_push(device) : CUSEAM_OK;
-}
-
 /* The work's own result stands: a pop fails only where the driver has shut down, with every context. */
 void scope_pop(const gpu *device) {
     CUcontext popped;
