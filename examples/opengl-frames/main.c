@@ -1,11 +1,12 @@
 /* CUDA draws frames into an OpenGL texture. OpenGL copies each into a buffer, where CUDA checks every pixel.
    The frame's size changes on the way, as a window's does. Maps and unmaps order it all on the GPU. */
+#include "../frame_count.h"
 #include "../vulkan-frames/pattern.h"
 #include "engine.h"
 
 #include <inttypes.h>
 
-enum { BLOCK = 8, FRAMES_OF_A_SIZE = 20, MAX_FRAMES = 1000000000, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
+enum { BLOCK = 8, FRAMES_OF_A_SIZE = 20, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 /* Multiples of BLOCK. */
 static const uint32_t sizes[][2] = {{3840, 2160}, {1000, 504}, {1920, 1080}};
@@ -89,14 +90,6 @@ static cuseam_status play(scene *s, uint32_t frames, uint64_t *wrong) {
     printf("%" PRIu32 " frames, %" PRIu32 " changes of size: %" PRIu64 " of %" PRIu64 " pixels wrong\n",
            frames, (frames - 1) / of_a_size, *wrong, checked);
     return CUSEAM_OK;
-}
-
-static uint32_t frames_asked(int argc, char **argv) {
-    if (argc == 1) return 100;
-    if (argc != 3 || strcmp(argv[1], "--frames") != 0) return 0;
-    char *end;
-    const long long frames = strtoll(argv[2], &end, 10);
-    return *end || frames < 1 || frames > MAX_FRAMES ? 0 : (uint32_t)frames;
 }
 
 int main(int argc, char **argv) {

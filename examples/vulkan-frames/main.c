@@ -1,5 +1,6 @@
 /* CUDA draws 4K frames into an image that it shares with Vulkan. Vulkan copies each into a shared buffer,
    where CUDA checks every word. One timeline semaphore orders it all, and the CPU waits only at the end. */
+#include "../frame_count.h"
 #include "engine.h"
 #include "pattern.h"
 #include "picture.h"
@@ -7,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { WIDTH = 3840, HEIGHT = 2160, FRAME_SIZE = WIDTH * HEIGHT * 4, MAX_FRAMES = 1000000000 };
+enum { WIDTH = 3840, HEIGHT = 2160, FRAME_SIZE = WIDTH * HEIGHT * 4 };
 enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 static const char kernels[] =
@@ -146,15 +147,6 @@ static void release(scene *s) {
     (void)cuseam_vulkan_buffer_destroy(&s->vulkan, &s->buffer);
     (void)cuseam_vulkan_image_destroy(&s->vulkan, &s->image);
     engine_buffer_destroy(&s->engine, &s->picture);
-}
-
-/* 0 if the arguments are wrong. */
-static uint32_t frames_asked(int argc, char **argv) {
-    if (argc == 1) return 100;
-    if (argc != 3 || strcmp(argv[1], "--frames") != 0) return 0;
-    char *end;
-    const long long frames = strtoll(argv[2], &end, 10);
-    return *end || frames < 1 || frames > MAX_FRAMES ? 0 : (uint32_t)frames;
 }
 
 int main(int argc, char **argv) {
