@@ -1,4 +1,5 @@
 /* Sharing again and again leaves nothing behind. */
+#include "base/os/thread.h"
 #include "peer.h"
 #include "posix.h"
 
@@ -119,6 +120,10 @@ Test(cycles, beside_a_blocked_stream_are_cleaned_up_once_it_is_unblocked) {
     }
     OK(cuseam_timeline_signal(device, blocking, 1));
     OK(cuseam_timeline_destroy(device, blocking));
+    /* A thread of cuseam's may still be releasing the pages. */
+    const uint64_t deadline = seam_deadline(CUSEAM_MILLISECONDS(10000));
+    while (measure().shared_mappings != before.shared_mappings && seam_now_ns() < deadline)
+        seam_sleep_ns(SHORT_WAIT);
     expect_no_growth(before);
 }
 
