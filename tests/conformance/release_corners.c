@@ -78,6 +78,18 @@ Test(release_corners, a_timeline_destroyed_in_stream_order_ends_and_reports_only
     a_signal_behind_its_own_wait_meets_nothing();
 }
 
+Test(release_corners, the_close_ends_streams_that_wait_for_each_other_on_destroyed_timelines) {
+    set_up();
+    const OpaqueCUstream streams[] = {stream, other_stream};
+    cuseam_timeline *const timelines[] = {test_new_timeline(), test_new_timeline()};
+    for (int i = 0; i < 2; i++) {
+        OK(cuseam_timeline_wait_async(device, timelines[i], 1, streams[i]));
+        OK(cuseam_timeline_signal_async(device, timelines[1 - i], 1, streams[i]));
+    }
+    for (int i = 0; i < 2; i++) OK(cuseam_timeline_destroy_async(device, timelines[i], streams[i]));
+    OK(cuseam_device_close(device));
+}
+
 Test(release_corners, a_receive_whose_memory_cannot_be_imported_does_not_wait) {
     const fake_control *fake = test_require_fake("can make an import fail");
     set_up();

@@ -40,6 +40,11 @@ Test(program_ends, with_a_stream_that_waits_for_ever) {
     end_program("blocked");
 }
 
+Test(program_ends, with_releases_under_way) {
+    end_program("releasing");
+    end_program("releasing,destroy-instance");
+}
+
 Test(program_ends, by_destroying_the_instance_after_the_driver_has_shut_down) {
     end_program("destroy-instance");
 }

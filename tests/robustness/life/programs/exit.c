@@ -21,6 +21,16 @@ static void destroy_each(void) {
     destroy_instance();
 }
 
+/* So many that cuseam's threads are still inside the driver when it shuts down. */
+static void release_in_stream_order(void) {
+    OpaqueCUdeviceptr memory[300];
+    const size_t count = sizeof memory / sizeof *memory;
+    for (size_t i = 0; i < count; i++)
+        MUST(cuseam_alloc_exportable(all.device, 1, CUSEAM_LOCATION_DEVICE, &memory[i]));
+    for (size_t i = 0; i < count; i++) MUST(cuseam_free_async(all.device, memory[i], all.stream));
+    MUST(cuseam_stream_sync(all.device, all.stream));
+}
+
 int main(int argc, char **argv) {
     if (argc != 3) return 2;
     const char *how = argv[2];
@@ -33,6 +43,7 @@ int main(int argc, char **argv) {
                                              .log = strstr(how, "destroy-each") ? NULL : print_log};
     MUST(cuseam_instance_create(&options, &instance));
     one_of_each_create(&all, instance, argv[1]);
+    if (strstr(how, "releasing")) release_in_stream_order();
     if (strstr(how, "busy")) {
         MUST(cuseam_upload(all.device, all.memory, pageable_bytes, STAGED_SIZE, all.stream));
         MUST(cuseam_timeline_signal_async(all.device, all.timeline, 2, all.stream));
