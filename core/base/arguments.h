@@ -29,6 +29,10 @@ void seam_struct_write(void *theirs, const void *ours, size_t size);
 
 #define SEAM_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
+/* A field that a struct from an older caller or core may lack, or else 0. */
+#define SEAM_FIELD_OR_ZERO(type, pointer, field)                                                             \
+    ((pointer)->struct_size >= SEAM_SIZE_THROUGH(type, field) ? (pointer)->field : 0)
+
 /* Copies the caller's struct, of any age, to `ours`; null gives all zero. It must reach through `field`,
    the last one without a default. */
 #define SEAM_STRUCT_READ(type, field, ours, theirs)                                                          \

@@ -162,7 +162,7 @@ static cuseam_status check_host_export(trial *t) {
 }
 
 static cuseam_status check_read_only_import(trial *t) {
-    return check_export(t, CUSEAM_LOCATION_DEVICE, CUSEAM_MEMORY_READ_ONLY);
+    return check_export(t, CUSEAM_LOCATION_DEVICE, CUSEAM_MEMORY_FLAG_READ_ONLY);
 }
 
 /* Copies the pieces of the first half, in reverse, over the second. */

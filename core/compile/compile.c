@@ -61,7 +61,7 @@ static cuseam_status plan_for_first_gpu(cuseam_instance *instance, compile_job *
 
 /* Checked sources, with their defaults filled in. */
 typedef struct source_list {
-    const cuseam_source *items;
+    const cuseam_source *const *items;
     size_t count;
     bool is_link;
 } source_list;
@@ -71,7 +71,7 @@ static cuseam_status check_plugin_can(const seam_plugin *plugin, const source_li
         return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "plugin \"%s\" cannot link; CUDA's can from release 1.1",
                          plugin->name);
     for (size_t i = 0; i < sources->count; i++) {
-        const uint32_t unknown = sources->items[i].flags & ~plugin->table.source_flags;
+        const uint64_t unknown = sources->items[i]->flags & ~plugin->table.source_flags;
         if (unknown)
             return SEAM_FAIL(
                 CUSEAM_ERROR_UNSUPPORTED, "plugin \"%s\" does not know %s; update it", plugin->name,
@@ -93,12 +93,12 @@ static cuseam_status run(cuseam_instance *instance, const source_list *sources, 
         return SEAM_FAIL(CUSEAM_ERROR_UNSUPPORTED, "the target's plugin cannot compile");
     CUSEAM_TRY(check_plugin_can(plugin, sources));
     const cuseam_plugin_table *table = &plugin->table;
-    seam_profile_begin(table, sources->is_link ? "link" : "compile", sources->items->name);
+    seam_profile_begin(table, sources->is_link ? "link" : "compile", sources->items[0]->name);
     const cuseam_status status =
         sources->is_link
             ? table->link(plugin->backend, target->device ? target->device->backend : NULL, sources->items,
                           sources->count, job.arch, job.driver_version, &binary->result)
-            : table->compile(plugin->backend, sources->items, job.arch, job.driver_version, target->format,
+            : table->compile(plugin->backend, sources->items[0], job.arch, job.driver_version, target->format,
                              &binary->result);
     return seam_plugin_result(plugin, seam_profile_end(table, status));
 }
@@ -133,10 +133,11 @@ cuseam_status cuseam_compile(cuseam_instance *instance, const cuseam_source *sou
     SEAM_NOT_NULL(source);
     CUSEAM_TRY(read_target(target, &our_target));
     CUSEAM_TRY(seam_source_read(source, &our_source));
+    const cuseam_source *const only = &our_source;
     const cuseam_status status =
         our_source.flags & CUSEAM_SOURCE_OBJECT
             ? SEAM_INVALID("%s is an object, which only cuseam_link takes", our_source.name)
-            : make_binary(instance, &(source_list){&our_source, 1, false}, &our_target, binary);
+            : make_binary(instance, &(source_list){&only, 1, false}, &our_target, binary);
     free((cuseam_header *)our_source.headers);
     return status;
 }
@@ -154,18 +155,25 @@ cuseam_status cuseam_link(cuseam_instance *instance, const cuseam_source *const 
     CUSEAM_TRY(read_target(target, &our_target));
     if (our_target.format == CUSEAM_CODE_PTX) return SEAM_INVALID("a link gives machine code, not PTX");
     cuseam_source *ours = calloc(count, sizeof *ours);
-    if (!ours) return SEAM_NO_MEMORY("a link's sources");
+    const cuseam_source **items = calloc(count, sizeof(const cuseam_source *));
+    if (!ours || !items) {
+        free(ours);
+        free(items);
+        return SEAM_NO_MEMORY("a link's sources");
+    }
 
     cuseam_status status = CUSEAM_OK;
     size_t read = 0;
     for (; read < count; read++) {
+        items[read] = &ours[read];
         status = sources[read] ? seam_source_read(sources[read], &ours[read]) : SEAM_INVALID("it is null");
         if (status != CUSEAM_OK) break;
     }
     status = status == CUSEAM_OK
-                 ? make_binary(instance, &(source_list){ours, count, true}, &our_target, binary)
+                 ? make_binary(instance, &(source_list){items, count, true}, &our_target, binary)
                  : SEAM_FAIL(status, "%s: sources[%zu]: %s", __func__, read, seam_message());
     while (read > 0) free((cuseam_header *)ours[--read].headers);
+    free(items);
     free(ours);
     return status;
 }

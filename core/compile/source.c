@@ -47,6 +47,8 @@ static cuseam_status read_headers(cuseam_source *source) {
 
 cuseam_status seam_source_read(const cuseam_source *theirs, cuseam_source *ours) {
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_source, text, ours, theirs));
+    CUSEAM_TRY(seam_check_flags(ours->reserved, 0, "cuseam_source.reserved"));
+    CUSEAM_TRY(seam_check_flags(ours->reserved2, 0, "cuseam_source.reserved2"));
     CUSEAM_TRY(seam_check_flags(ours->flags, CUSEAM_SOURCE_ARCH_SPECIFIC | CUSEAM_SOURCE_OBJECT,
                                 "cuseam_source.flags"));
     if (!ours->text == !ours->path)

@@ -84,7 +84,7 @@ static cuseam_status memory_import(host_device *host, cuseam_os_handle handle, c
     block *made = new_block(memory->allocation_size);
     if (!made) return SEAM_NO_MEMORY("an import");
     cuseam_status status = seam_shared_memory_map(handle, made->range.size, &made->mapping);
-    if (status == CUSEAM_OK && (memory->flags & CUSEAM_MEMORY_READ_ONLY))
+    if (status == CUSEAM_OK && (memory->flags & CUSEAM_MEMORY_FLAG_READ_ONLY))
         status = seam_pages_forbid_writes(made->mapping, made->range.size);
     return keep(host, made, status, made->mapping, memory);
 }

@@ -59,14 +59,14 @@ cuseam_status cuseam_memory_import(cuseam_device *device, const cuseam_exported_
     SEAM_ENTER(device);
     SEAM_NOT_NULL(exported);
     CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_exported_memory, device_uuid, &ours, exported));
-    CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_MEMORY_READ_ONLY, "cuseam_exported_memory.flags"));
+    CUSEAM_TRY(seam_check_flags(ours.flags, CUSEAM_MEMORY_FLAG_READ_ONLY, "cuseam_exported_memory.flags"));
     CUSEAM_TRY(seam_check_flags(ours.reserved, 0, "cuseam_exported_memory.reserved"));
     CUSEAM_TRY(seam_check_os_handle(ours.handle));
     CUSEAM_TRY(seam_check_size(ours.size, __func__));
     CUSEAM_TRY(seam_check_size(ours.allocation_size, __func__));
     CUSEAM_TRY(seam_device_match(device, &ours.device_uuid, "memory"));
     CUSEAM_TRY(granularity_at(device, ours.location, &granularity));
-    if (ours.flags & CUSEAM_MEMORY_READ_ONLY)
+    if (ours.flags & CUSEAM_MEMORY_FLAG_READ_ONLY)
         CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_READ_ONLY_IMPORT));
     if (ours.size > ours.allocation_size || ours.allocation_size % granularity != 0)
         return SEAM_INVALID("allocation_size %" PRIu64 " must be a multiple of %" PRIu64

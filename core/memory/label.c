@@ -19,7 +19,7 @@ cuseam_status cuseam_stream_set_label(cuseam_device *device, OpaqueCUstream stre
     if (!found) return CUSEAM_ERROR_INVALID_HANDLE;
     if (!label) label = "";
     CUSEAM_TRY(set_label(device, &found->label, label));
-    if (device->table->profile_stream) device->table->profile_stream(stream, label);
+    if (device->table->profile_stream) device->table->profile_stream(device->backend, stream, label);
     return CUSEAM_OK;
 }
 
@@ -30,6 +30,6 @@ cuseam_status cuseam_memory_set_label(cuseam_device *device, OpaqueCUdeviceptr m
     if (!label) label = "";
     CUSEAM_TRY(set_label(device, &found->span.label, label));
     if (device->table->profile_memory)
-        device->table->profile_memory(memory, found->info.allocation_size, label);
+        device->table->profile_memory(device->backend, memory, found->info.allocation_size, label);
     return CUSEAM_OK;
 }

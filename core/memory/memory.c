@@ -52,7 +52,7 @@ void seam_memory_set_span(seam_memory *memory) {
     if (memory->span.capacity < info->size) memory->span.capacity = info->size;
     if (info->location != CUSEAM_LOCATION_DEVICE) memory->span.places = CUSEAM_PLACE_HOST;
     if (info->kind == CUSEAM_MEMORY_MANAGED) memory->span.places = CUSEAM_PLACE_MANAGED;
-    if (info->flags & CUSEAM_MEMORY_READ_ONLY) memory->span.places |= CUSEAM_PLACE_READ_ONLY;
+    if (info->flags & CUSEAM_MEMORY_FLAG_READ_ONLY) memory->span.places |= CUSEAM_PLACE_READ_ONLY;
 }
 
 OpaqueCUdeviceptr seam_memory_add(cuseam_device *device, seam_memory *memory, seam_object *parent) {
@@ -219,7 +219,7 @@ cuseam_status cuseam_memory_register_read_only(cuseam_device *device, const void
     SEAM_NOT_NULL(host);
     CUSEAM_TRY(seam_check_size(size, __func__));
     CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_READ_ONLY_REGISTRATION));
-    return register_host(device, (void *)host, size, CUSEAM_MEMORY_READ_ONLY, memory);
+    return register_host(device, (void *)host, size, CUSEAM_MEMORY_FLAG_READ_ONLY, memory);
 }
 
 cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory) {

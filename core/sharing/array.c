@@ -48,12 +48,12 @@ static cuseam_status check_is_lent(cuseam_device *device, OpaqueCUarray array) {
                   : CUSEAM_OK;
 }
 
-cuseam_status cuseam_array_end_loan(cuseam_device *device, OpaqueCUarray array) {
+cuseam_status cuseam_array_forget(cuseam_device *device, OpaqueCUarray array) {
     CUSEAM_TRY(check_is_lent(device, array));
     return seam_object_destroy(device, &seam_array_kind, SEAM_BITS(array), __func__);
 }
 
-cuseam_status cuseam_array_end_loan_async(cuseam_device *device, OpaqueCUarray array, OpaqueCUstream stream) {
+cuseam_status cuseam_array_forget_async(cuseam_device *device, OpaqueCUarray array, OpaqueCUstream stream) {
     CUSEAM_TRY(check_is_lent(device, array));
     return seam_object_destroy_async(device, &seam_array_kind, SEAM_BITS(array), stream, __func__);
 }

@@ -272,7 +272,7 @@ static cuseam_status read_options(const cuseam_receive_options *theirs, cuseam_r
         return SEAM_INVALID("cuseam_receive_options.handle_capacity is %zu%s; give the length of `handles`",
                             ours->handle_capacity, ours->handles ? "" : ", but `handles` is null");
     for (size_t i = 0; i < ours->handle_capacity; i++) ours->handles[i] = CUSEAM_OS_HANDLE_NONE;
-    return seam_check_flags(ours->memory_flags, CUSEAM_MEMORY_READ_ONLY,
+    return seam_check_flags(ours->memory_flags, CUSEAM_MEMORY_FLAG_READ_ONLY,
                             "cuseam_receive_options.memory_flags");
 }
 

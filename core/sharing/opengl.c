@@ -308,7 +308,7 @@ cuseam_status cuseam_opengl_buffer(cuseam_device *device, OpaqueCUgraphicsResour
     CUSEAM_TRY(SEAM_CALL(device, opengl_buffer, resource, &info.base, &info.size));
     info.allocation_size = info.size;
     if (((resource_record *)mapping->parent)->flags & CUSEAM_OPENGL_READ_ONLY)
-        info.flags = CUSEAM_MEMORY_READ_ONLY;
+        info.flags = CUSEAM_MEMORY_FLAG_READ_ONLY;
     seam_memory *record = seam_object_new(&buffer_kind, sizeof *record);
     if (!record) return CUSEAM_ERROR_OUT_OF_MEMORY;
     record->info = info;

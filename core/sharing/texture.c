@@ -124,7 +124,7 @@ static cuseam_status check_alignment(cuseam_device *device, uint64_t value, cuse
 }
 
 /* Fills in the default pitch. */
-static cuseam_status check_layout(cuseam_device *device, cuseam_texture_memory *memory) {
+static cuseam_status check_layout(cuseam_device *device, cuseam_texture_memory_desc *memory) {
     const uint64_t row_size =
         (uint64_t)memory->width * seam_pixel_size(memory->format, memory->channel_count);
     uint64_t span = row_size;
@@ -160,16 +160,17 @@ static seam_object *opengl_buffer_at(cuseam_device *device, OpaqueCUdeviceptr po
     return found;
 }
 
-cuseam_status cuseam_texture_create_from_memory(cuseam_device *device, const cuseam_texture_memory *memory,
+cuseam_status cuseam_texture_create_from_memory(cuseam_device *device,
+                                                const cuseam_texture_memory_desc *memory,
                                                 const cuseam_texture_options *options,
                                                 OpaqueCUtexObject *texture) {
     SEAM_OUTPUT(texture);
     SEAM_ENTER(device);
     SEAM_NOT_NULL(memory);
-    cuseam_texture_memory layout;
+    cuseam_texture_memory_desc layout;
     cuseam_texture_options ours;
-    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_texture_memory, width, &layout, memory));
-    CUSEAM_TRY(seam_check_flags(layout.reserved, 0, "cuseam_texture_memory.reserved"));
+    CUSEAM_TRY(SEAM_STRUCT_READ(cuseam_texture_memory_desc, width, &layout, memory));
+    CUSEAM_TRY(seam_check_flags(layout.reserved, 0, "cuseam_texture_memory_desc.reserved"));
     CUSEAM_TRY(read_options(&ours, options));
     CUSEAM_TRY(seam_device_require(device, CUSEAM_FEATURE_IMAGES));
     CUSEAM_TRY(seam_check_format(device, layout.format, layout.channel_count));

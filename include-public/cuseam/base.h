@@ -9,7 +9,8 @@
  *   An input struct from a newer header is accepted while the fields this library lacks are zero.
  * - A release whose name ends in `_async` never waits. The handle is invalid from the call on, work that is
  *   already on `stream` may still use the thing, and cuseam releases it once `stream` gets here. It is not
- *   allowed on a stream that is being captured. After a failure the handle is still valid.
+ *   allowed on a stream that is being captured, except to free that capture's own cuseam_alloc_async().
+ *   After a failure the handle is still valid.
  * - Text is UTF-8. Sizes are in bytes. What a pointer argument points to is not used after the call
  *   returns, unless the comment says so.
  */

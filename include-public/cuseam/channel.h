@@ -93,8 +93,8 @@ typedef struct cuseam_receive_options {
     /** Gets the message's OS handles in the order sent, which you close. Places that are left over, and after
      * a failed receive all places, get #CUSEAM_OS_HANDLE_NONE. */
     cuseam_os_handle *handles;
-    size_t
-        handle_capacity; /**< Places in `handles`. A message with more is `CUSEAM_ERROR_INVALID_MESSAGE`. */
+    /** Places in `handles`. A message with more is `CUSEAM_ERROR_INVALID_MESSAGE`. */
+    size_t handle_capacity;
 } cuseam_receive_options;
 
 /** As cuseam_channel_receive(), but it can take OS handles, and memory for reading only. */

@@ -34,7 +34,7 @@ enum {
 /** What to compile. Give `text` or `path`. Either may be in any encoding that an editor writes. */
 typedef struct cuseam_source {
     uint32_t struct_size;                /**< `sizeof` this struct. */
-    uint32_t flags;                      /**< `CUSEAM_SOURCE_` bits. */
+    uint32_t reserved;                   /**< Zero. */
     const char *name;                    /**< What the log calls it. Default: `path`, or "source.cu". */
     const char *text;                    /**< The source itself. */
     uint64_t text_size;                  /**< Default: up to the first zero byte. */
@@ -49,6 +49,8 @@ typedef struct cuseam_source {
     size_t option_count;                 /**< Length of `options`. */
     const char *const *name_expressions; /**< C++ kernels and globals to find later: "ns::sum<float>". */
     size_t name_expression_count;        /**< Length of `name_expressions`. */
+    uint32_t flags;                      /**< `CUSEAM_SOURCE_` bits. */
+    uint32_t reserved2;                  /**< Zero. */
 } cuseam_source;
 
 /** The form of compiled code. */

@@ -89,21 +89,7 @@ template <typename Parent, typename Handle, auto Destroy, auto DestroyAsync = nu
         if (*this)
             return cuseam_set_last_error(CUSEAM_ERROR_INVALID_STATE,
                                          "create: the owner already has a handle; reset it first");
-        return update(function, parent, arguments...);
-    }
-
-    /** The same, empty or not, for a function that itself disposes of the handle that it replaces:
-     * `frame.update(cuseam_capture_end_update, gpu, queue)`. */
-    template <typename Function, typename... Arguments>
-    [[nodiscard]] cuseam_status update(Function function, Parent *parent,
-                                       const Arguments &...arguments) noexcept {
-        Handle handle = get();
-        const cuseam_status status = function(parent, arguments..., &handle);
-        if (status != CUSEAM_OK) return status;
-        parent_ = parent;
-        bits_ = to_bits_(handle);
-        owns_ = true;
-        return status;
+        return take_result(function, parent, arguments...);
     }
 
     /** Calls `function(parent, handle, arguments...)`: `queue.invoke(cuseam_stream_sync)`. */
@@ -165,6 +151,19 @@ template <typename Parent, typename Handle, auto Destroy, auto DestroyAsync = nu
         return bits_ != 0;
     }
 
+  protected:
+    /** Calls `function` on its handle, and owns what that leaves there. */
+    template <typename Function, typename... Arguments>
+    cuseam_status take_result(Function function, Parent *parent, const Arguments &...arguments) noexcept {
+        Handle handle = get();
+        const cuseam_status status = function(parent, arguments..., &handle);
+        if (status != CUSEAM_OK) return status;
+        parent_ = parent;
+        bits_ = to_bits_(handle);
+        owns_ = true;
+        return status;
+    }
+
   private:
     void forget() noexcept {
         bits_ = 0;
@@ -193,6 +192,16 @@ struct instance : owner<void, cuseam_instance *, destroy_instance_> {
     }
 };
 
+/** Owns a graph, or one loan of it. */
+struct graph : owner<cuseam_device, OpaqueCUgraphExec, cuseam_graph_destroy, cuseam_graph_destroy_async> {
+    using owner::owner;
+
+    /** Ends the capture of `queue` with cuseam_capture_end_update(), whether it is empty or not. */
+    [[nodiscard]] cuseam_status update(cuseam_device *gpu, OpaqueCUstream queue) noexcept {
+        return take_result(cuseam_capture_end_update, gpu, queue);
+    }
+};
+
 /** Owns a device. */
 using device = owner<cuseam_instance, cuseam_device *, close_device_>;
 /** Owns compiled code. */
@@ -205,8 +214,6 @@ using event = owner<cuseam_device, OpaqueCUevent, cuseam_event_destroy>;
 using memory = owner<cuseam_device, OpaqueCUdeviceptr, cuseam_free, cuseam_free_async>;
 /** Owns a module, and so its kernels and globals. */
 using module = owner<cuseam_device, OpaqueCUmodule, cuseam_module_destroy, cuseam_module_destroy_async>;
-/** Owns a graph, or one loan of it. */
-using graph = owner<cuseam_device, OpaqueCUgraphExec, cuseam_graph_destroy, cuseam_graph_destroy_async>;
 /** Owns an image, and so its arrays. */
 using image = owner<cuseam_device, OpaqueCUmipmappedArray, cuseam_image_destroy, cuseam_image_destroy_async>;
 /** Owns a surface. */
@@ -233,7 +240,7 @@ using channel = owner<cuseam_device, cuseam_channel *, cuseam_channel_destroy>;
 /** Owns one loan of another library's kernel. */
 using function_loan = owner<cuseam_device, OpaqueCUfunction, cuseam_function_forget>;
 /** Owns one loan of another library's array. */
-using array_loan = owner<cuseam_device, OpaqueCUarray, cuseam_array_end_loan, cuseam_array_end_loan_async>;
+using array_loan = owner<cuseam_device, OpaqueCUarray, cuseam_array_forget, cuseam_array_forget_async>;
 
 /** Owns a descriptor or Win32 handle. */
 class os_handle {

@@ -77,11 +77,11 @@ CUSEAM_API cuseam_status cuseam_array_borrow(cuseam_device *device, OpaqueCUarra
 
 /** Ends one loan. The last destroys the surfaces and textures that were made of the array, and if there are
  * any, first waits for the device's queued work. */
-CUSEAM_API cuseam_status cuseam_array_end_loan(cuseam_device *device, OpaqueCUarray array);
+CUSEAM_API cuseam_status cuseam_array_forget(cuseam_device *device, OpaqueCUarray array);
 
 /** The same, but destroys those once `stream` gets here, without waiting. */
-CUSEAM_API cuseam_status cuseam_array_end_loan_async(cuseam_device *device, OpaqueCUarray array,
-                                                     OpaqueCUstream stream);
+CUSEAM_API cuseam_status cuseam_array_forget_async(cuseam_device *device, OpaqueCUarray array,
+                                                   OpaqueCUstream stream);
 
 /** Gives an array's format and sides, as those of an image with one level. */
 CUSEAM_API cuseam_status cuseam_array_get_desc(cuseam_device *device, OpaqueCUarray array,
@@ -136,7 +136,7 @@ CUSEAM_API cuseam_status cuseam_texture_create_from_array(cuseam_device *device,
                                                           OpaqueCUtexObject *texture);
 
 /** Pixels in plain memory. */
-typedef struct cuseam_texture_memory {
+typedef struct cuseam_texture_memory_desc {
     uint32_t struct_size;     /**< `sizeof` this struct. */
     cuseam_format format;     /**< The type of each channel. */
     OpaqueCUdeviceptr pixels; /**< The first, at a multiple of `CUSEAM_ATTRIBUTE_TEXTURE_ALIGNMENT`. */
@@ -146,13 +146,13 @@ typedef struct cuseam_texture_memory {
     uint32_t reserved;        /**< Zero. */
     /** Bytes from row to row, a multiple of `CUSEAM_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT`. Default: a row's. */
     uint64_t row_pitch;
-} cuseam_texture_memory;
+} cuseam_texture_memory_desc;
 
 /** Creates a texture over plain memory. Linear memory is fetched by index, so it takes no filter, normalised
  * coordinates or address mode. The texture does not keep the memory alive, and may be destroyed before or
  * after it; one over an OpenGL buffer goes with the unmap. Needs `CUSEAM_FEATURE_IMAGES`. */
 CUSEAM_API cuseam_status cuseam_texture_create_from_memory(cuseam_device *device,
-                                                           const cuseam_texture_memory *memory,
+                                                           const cuseam_texture_memory_desc *memory,
                                                            const cuseam_texture_options *options,
                                                            OpaqueCUtexObject *texture);
 

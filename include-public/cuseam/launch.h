@@ -80,6 +80,7 @@ CUSEAM_END_C_
 
 #ifdef __cplusplus
 /** @cond INTERNAL */
+extern "C++" {
 template <typename... Arguments>
 inline cuseam_status cuseam_launch_values_(cuseam_device *device, OpaqueCUfunction function,
                                            const cuseam_launch_config &config, OpaqueCUstream stream,
@@ -105,6 +106,7 @@ inline cuseam_status cuseam_launch_checked_(cuseam_device *device, OpaqueCUfunct
                                             const cuseam_launch_config &config, OpaqueCUstream stream,
                                             const Arguments &...values) {
     return cuseam_launch_values_(device, function, config, stream, values...);
+}
 }
 /** @endcond */
 /** `CUSEAM_LAUNCH(device, function, config, stream, a, b, c)` calls cuseam_launch() with the address and

@@ -55,7 +55,8 @@
 /* clang-format on */
 
 #ifdef __cplusplus
-/* These need only C++11, and no C++ library. */
+/* These need only C++11, and no C++ library. A program may include graph.h inside extern "C". */
+extern "C++" {
 template <bool> struct cuseam_if_ {};
 template <> struct cuseam_if_<true> { typedef int type; };
 
@@ -63,6 +64,7 @@ template <typename...> struct cuseam_copyable_ { static const bool value = true;
 template <typename First, typename... Rest> struct cuseam_copyable_<First, Rest...> {
     static const bool value = __is_trivially_copyable(First) && cuseam_copyable_<Rest...>::value;
 };
+}
 
 #ifdef _MSC_VER
 #define CUSEAM_WARN_(text) __declspec(deprecated(text))

@@ -36,11 +36,11 @@ enum {
     CUSEAM_MEMORY_OPENGL = 11         /**< cuseam_opengl_buffer(); released by the unmap */
 };
 
-/** Flags of cuseam_memory_info and cuseam_exported_memory. */
+/** Bits of cuseam_memory_info::flags and cuseam_exported_memory::flags. */
 enum {
     /** The device may only read it. A copy or fill that would write to it fails with
      * `CUSEAM_ERROR_INVALID_ARGUMENT`; a kernel that does so faults. */
-    CUSEAM_MEMORY_READ_ONLY = 1
+    CUSEAM_MEMORY_FLAG_READ_ONLY = 1
 };
 
 /** Allocates device memory, aligned to at least 256 bytes. */
@@ -100,7 +100,8 @@ CUSEAM_API cuseam_status cuseam_memory_register_read_only(cuseam_device *device,
 CUSEAM_API cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory);
 
 /** Releases memory once `stream` gets here, without waiting. It takes every kind but registered memory and
- * globals. An allocation that finds no room waits for memory that was given back so. */
+ * globals. An allocation that finds no room waits for memory that was given back so. On a stream that is
+ * being captured it takes only what cuseam_alloc_async() gave in that capture. */
 CUSEAM_API cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory,
                                            OpaqueCUstream stream);
 
@@ -117,7 +118,9 @@ typedef struct cuseam_memory_info {
     /** The physical memory, if it is exportable or imported. */
     OpaqueCUmemGenericAllocationHandle allocation;
     cuseam_location location; /**< Where it was placed. */
-    uint32_t flags;           /**< #CUSEAM_MEMORY_READ_ONLY or 0. */
+    uint32_t reserved;        /**< Zero. */
+    uint32_t flags;           /**< `CUSEAM_MEMORY_FLAG_` bits. */
+    uint32_t reserved2;       /**< Zero. */
 } cuseam_memory_info;
 
 /** Describes the allocation of this device that holds `pointer`. */
@@ -148,7 +151,7 @@ typedef struct cuseam_exported_memory {
     uint64_t size;            /**< The size that was asked for. */
     uint64_t allocation_size; /**< The rounded size: Vulkan's `allocationSize`. */
     cuseam_uuid device_uuid;  /**< The device that can import it. */
-    /** An export gives 0. Set #CUSEAM_MEMORY_READ_ONLY to import it for reading only, which needs
+    /** An export gives 0. Set #CUSEAM_MEMORY_FLAG_READ_ONLY to import it for reading only, which needs
      * `CUSEAM_FEATURE_READ_ONLY_IMPORT`. That guards against mistakes: the handle itself allows writing. */
     uint32_t flags;
     uint32_t reserved; /**< Zero. */

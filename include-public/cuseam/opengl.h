@@ -20,10 +20,9 @@ CUSEAM_API cuseam_status cuseam_opengl_find_device(cuseam_instance *instance, cu
 
 /** Bits of a registration's `flags`. */
 enum {
-    CUSEAM_OPENGL_READ_ONLY = 1, /**< The device never writes the object. */
-    CUSEAM_OPENGL_WRITE_DISCARD =
-        2,                     /**< The device overwrites all of it, so a map need not keep its bytes. */
-    CUSEAM_OPENGL_SURFACES = 4 /**< cuseam_surface_create() may be given the image's arrays. */
+    CUSEAM_OPENGL_READ_ONLY = 1,     /**< The device never writes the object. */
+    CUSEAM_OPENGL_WRITE_DISCARD = 2, /**< The device overwrites all of it, so a map may drop its bytes. */
+    CUSEAM_OPENGL_SURFACES = 4       /**< cuseam_surface_create() may be given the image's arrays. */
 };
 
 /** Registers a buffer object that has its storage. Fails with `CUSEAM_ERROR_WRONG_DEVICE` if the OpenGL

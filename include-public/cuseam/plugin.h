@@ -145,8 +145,7 @@ typedef struct cuseam_plugin_table {
     cuseam_vendor vendor; /**< Whose native handles its devices have. */
     const char *name;     /**< Its selector: a lower-case letter, then up to 30 letters, digits or `_`. */
     uint32_t sdk_version; /**< The SDK that built it. */
-    /** Since 1.1. The `CUSEAM_SOURCE_` bits that `compile` and `link` honour. The core refuses the others. */
-    uint32_t source_flags;
+    uint32_t reserved;    /**< Zero. */
 
     /** Required. The message of this thread's last failed slot. */
     const char *(*last_error)(void);
@@ -174,7 +173,8 @@ typedef struct cuseam_plugin_table {
 
     /** Makes memory of `kind` device, pinned, registered, managed or exportable. The sizes and `location`
      * are given, and `host` if it is to be registered; the plugin sets `base`, `host` and `allocation`.
-     * `flags` is 0 unless the device claims the feature for read-only memory of that kind. */
+     * `flags`, which a core of 1.0 lacks, is 0 unless the device claims the feature for read-only memory of
+     * that kind. */
     cuseam_status (*memory_create)(cuseam_backend_device *device, cuseam_memory_info *memory);
     /** Releases memory of any kind but global. */
     cuseam_status (*memory_destroy)(cuseam_backend_device *device, const cuseam_memory_info *memory);
@@ -453,9 +453,11 @@ typedef struct cuseam_plugin_table {
     cuseam_status (*pool_kept)(cuseam_backend_device *device, uint64_t *size);
     /** Says whether launches take `CUSEAM_LAUNCH_DEPENDENT`. If not, the core clears that flag. */
     bool (*can_launch_dependent)(cuseam_backend_device *device);
+    /** The `CUSEAM_SOURCE_` bits that `compile` and `link` honour. The core refuses the others. */
+    uint64_t source_flags;
     /** See cuseam_link(). The rest is as for `compile`. `device` is null if the target names none. */
     cuseam_status (*link)(cuseam_backend *backend, cuseam_backend_device *device,
-                          const cuseam_source *sources, size_t count, const char *arch,
+                          const cuseam_source *const *sources, size_t count, const char *arch,
                           uint32_t driver_version, const cuseam_plugin_binary **binary);
     /** See cuseam_native_library_function(). `library` is 1 to 64 letters, digits, `_` and `-`. */
     cuseam_status (*library_function)(cuseam_backend_device *device, const char *library, uint32_t major,
@@ -472,7 +474,7 @@ typedef struct cuseam_plugin_table {
                                                OpaqueCUtexObject *texture);
     /** See cuseam_texture_create_from_memory(). Linear memory has its size as `row_pitch`. */
     cuseam_status (*texture_create_from_memory)(cuseam_backend_device *device,
-                                                const cuseam_texture_memory *memory,
+                                                const cuseam_texture_memory_desc *memory,
                                                 const cuseam_texture_options *options,
                                                 OpaqueCUtexObject *texture);
     /** Gives the index of the device that this thread's OpenGL context uses. */
@@ -498,9 +500,10 @@ typedef struct cuseam_plugin_table {
                                   uint32_t layer, uint32_t level, OpaqueCUarray *array);
 
     /** Tells a profiler of a stream's label, which may be empty. */
-    void (*profile_stream)(OpaqueCUstream stream, const char *label);
+    void (*profile_stream)(cuseam_backend_device *device, OpaqueCUstream stream, const char *label);
     /** The same for memory. */
-    void (*profile_memory)(OpaqueCUdeviceptr memory, uint64_t size, const char *label);
+    void (*profile_memory)(cuseam_backend_device *device, OpaqueCUdeviceptr memory, uint64_t size,
+                           const char *label);
     /** Begins a range of this thread's time in a profiler. `subject` may be null. It counts only with the
      * next. */
     void (*profile_begin)(const char *name, const char *subject);

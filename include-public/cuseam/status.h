@@ -1,5 +1,5 @@
 /** @file
- * Statuses and error messages. The library never aborts, exits or prints.
+ * Statuses and error messages. The library never exits or prints, and aborts only if a callback throws.
  */
 #ifndef CUSEAM_STATUS_H
 #define CUSEAM_STATUS_H

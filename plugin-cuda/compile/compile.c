@@ -1,5 +1,6 @@
 #include "compile/compile.h"
 
+#include "base/arguments.h"
 #include "base/list.h"
 #include "compile/failure.h"
 #include "compile/result.h"
@@ -188,9 +189,10 @@ static cuseam_status compile_one(const void *argument, const compile_goal *goal,
 static cuseam_status compile(cuseam_backend *backend, const cuseam_source *source, const char *arch,
                              uint32_t driver_version, cuseam_code_format format,
                              const cuseam_plugin_binary **binary) {
+    const uint32_t flags = SEAM_FIELD_OR_ZERO(cuseam_source, source, flags);
     const binary_order order = {.name = source->name,
                                 .goal = {arch, driver_version, format, PRODUCT_LOADABLE},
-                                .is_arch_specific = source->flags & CUSEAM_SOURCE_ARCH_SPECIFIC,
+                                .is_arch_specific = flags & CUSEAM_SOURCE_ARCH_SPECIFIC,
                                 .make = compile_one,
                                 .argument = &(one_source){backend, source}};
     return make_binary(backend, &order, binary);

@@ -41,13 +41,16 @@ void profile_end(void) {
     if (domain()) (void)nvtxDomainRangePop(domain());
 }
 
-static void profile_stream(OpaqueCUstream stream, const char *label) {
+static void profile_stream(cuseam_backend_device *device, OpaqueCUstream stream, const char *label) {
+    (void)device;
     if (domain()) nvtxNameCuStreamA(SEAM_POINTER(stream), label);
 }
 
 /* Nsight Systems has no names for memory, so the label becomes a mark that gives the addresses. */
-static void profile_memory(OpaqueCUdeviceptr memory, uint64_t size, const char *label) {
+static void profile_memory(cuseam_backend_device *device, OpaqueCUdeviceptr memory, uint64_t size,
+                           const char *label) {
     char text[160];
+    (void)device;
     if (!domain()) return;
     (void)snprintf(text, sizeof text, "memory \"%s\": %" PRIu64 " bytes at 0x%" PRIx64, label, size,
                    SEAM_BITS(memory));

@@ -40,18 +40,19 @@ static cuseam_status memory_granularity(gpu *device, cuseam_location location, u
     RETURN_BESIDE_CAPTURES(device, query_granularity(device, location, granularity));
 }
 
-static CUmemAccessDesc access_from(const gpu *device, cuseam_location location, uint32_t flags) {
+static CUmemAccessDesc access_from(const gpu *device, cuseam_location location,
+                                   const cuseam_memory_info *memory) {
     return (CUmemAccessDesc){.location = memory_location(device, location),
-                             .flags = flags & CUSEAM_MEMORY_READ_ONLY ? CU_MEM_ACCESS_FLAGS_PROT_READ
-                                                                      : CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+                             .flags = is_read_only(memory) ? CU_MEM_ACCESS_FLAGS_PROT_READ
+                                                           : CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 }
 
 cuseam_status map_block(const gpu *device, CUmemGenericAllocationHandle block, cuseam_memory_info *memory) {
     const driver *cu = device->cu;
     const size_t size = memory->allocation_size;
     const bool on_host = memory->location != CUSEAM_LOCATION_DEVICE;
-    const CUmemAccessDesc access[] = {access_from(device, CUSEAM_LOCATION_DEVICE, memory->flags),
-                                      access_from(device, memory->location, memory->flags)};
+    const CUmemAccessDesc access[] = {access_from(device, CUSEAM_LOCATION_DEVICE, memory),
+                                      access_from(device, memory->location, memory)};
     CUdeviceptr address = 0;
 
     cuseam_status status = CU(cu, range_reserve, &address, size, 0, 0, 0);

@@ -21,7 +21,7 @@ bool mapped_pinned_create(gpu *device, cuseam_memory_info *memory) {
     if (memory->size < LEAST_SIZE || !has_native(device, CUSEAM_FEATURE_EXPORTABLE_HOST_MEMORY)) return false;
     const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                             .location = memory_location(device, CUSEAM_LOCATION_HOST)};
-    cuseam_memory_info mapped = *memory;
+    cuseam_memory_info mapped = {.struct_size = sizeof mapped, .location = memory->location};
     CUmemGenericAllocationHandle block;
     size_t unit = 0;
     seam_range *range = calloc(1, sizeof *range);

@@ -23,7 +23,7 @@ static cuseam_status create_pinned(const driver *cu, cuseam_memory_info *memory,
 
 static cuseam_status create_registered(const driver *cu, const cuseam_memory_info *memory,
                                        CUdeviceptr *address) {
-    const unsigned access = memory->flags & CUSEAM_MEMORY_READ_ONLY ? CU_MEMHOSTREGISTER_READ_ONLY : 0;
+    const unsigned access = is_read_only(memory) ? CU_MEMHOSTREGISTER_READ_ONLY : 0;
     CUSEAM_TRY(CU(cu, host_register, memory->host, memory->size,
                   CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP | access));
     const cuseam_status status = CU(cu, pinned_address, address, memory->host, 0);

@@ -3,6 +3,7 @@
 #ifndef PLUGIN_MEMORY_MEMORY_H
 #define PLUGIN_MEMORY_MEMORY_H
 
+#include "base/arguments.h"
 #include "base/os/thread.h"
 #include "base/range_tree.h"
 #include "device/backend.h"
@@ -31,6 +32,10 @@ bool mapped_pinned_create(gpu *device, cuseam_memory_info *memory);
 /* Null unless the memory came from there. These two need no context. */
 seam_range *mapped_pinned_find(gpu *device, const cuseam_memory_info *memory);
 cuseam_status mapped_pinned_destroy(gpu *device, seam_range *range);
+
+static inline bool is_read_only(const cuseam_memory_info *memory) {
+    return SEAM_FIELD_OR_ZERO(cuseam_memory_info, memory, flags) & CUSEAM_MEMORY_FLAG_READ_ONLY;
+}
 
 /* The driver's name for a location. The host is its NUMA node nearest to the device. */
 CUmemLocation memory_location(const gpu *device, cuseam_location location);

@@ -1,4 +1,5 @@
 /* Modules, and what is known of their kernels. A module's state is its code_summary. */
+#include "base/arguments.h"
 #include "device/slots.h"
 #include "module/lookup.h"
 
@@ -128,8 +129,8 @@ static cuseam_status find_missing_stack(const driver *cu, CUfunction kernel,
                                         cuseam_plugin_function *function) {
     int needed = 0;
     size_t present = 0;
-    if (function->struct_size < offsetof(cuseam_plugin_function, stack_size) + sizeof function->stack_size ||
-        !cu->limit_get || !cu->limit_set)
+    if (function->struct_size < SEAM_SIZE_THROUGH(cuseam_plugin_function, stack_size) || !cu->limit_get ||
+        !cu->limit_set)
         return CUSEAM_OK;
     CUSEAM_TRY(CU(cu, function_attribute, &needed, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, kernel));
     if (needed > 0) CUSEAM_TRY(CU(cu, limit_get, &present, CU_LIMIT_STACK_SIZE));

@@ -238,7 +238,7 @@ static cuseam_status texture_create_from_array(gpu *device, OpaqueCUarray array,
     RETURN_BESIDE_CAPTURES(device, sample_array(device, SEAM_POINTER(array), options, texture));
 }
 
-static cuseam_status sample_memory(const gpu *device, const cuseam_texture_memory *memory,
+static cuseam_status sample_memory(const gpu *device, const cuseam_texture_memory_desc *memory,
                                    const cuseam_texture_options *options, OpaqueCUtexObject *texture) {
     CUDA_RESOURCE_DESC resource;
     memset(&resource, 0, sizeof resource);
@@ -269,7 +269,7 @@ static cuseam_status sample_memory(const gpu *device, const cuseam_texture_memor
         LIMIT(TEXTURE2D_LINEAR_HEIGHT), LIMIT(TEXTURE2D_LINEAR_PITCH));
 }
 
-static cuseam_status texture_create_from_memory(gpu *device, const cuseam_texture_memory *memory,
+static cuseam_status texture_create_from_memory(gpu *device, const cuseam_texture_memory_desc *memory,
                                                 const cuseam_texture_options *options,
                                                 OpaqueCUtexObject *texture) {
     RETURN_BESIDE_CAPTURES(device, sample_memory(device, memory, options, texture));

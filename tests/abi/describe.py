@@ -65,9 +65,8 @@ def facts(include_dir):
             kind = "GROWING" if fields[0]["name"] == "struct_size" else "FIXED"
             yield f"{kind}_STRUCT({name}, {{}}, {{}})", [f"sizeof({name})", f"_Alignof({name})"]
             for field in fields:
-                if not field["name"].startswith("reserved"):
-                    place = f"{name}, {field['name']}"
-                    yield f"FIELD({place}, {{}}, {type_of(field)})", [f"offsetof({place})"]
+                place = f"{name}, {field['name']}"
+                yield f"FIELD({place}, {{}}, {type_of(field)})", [f"offsetof({place})"]
     for name in number_macros(include_dir):
         yield f"VALUE({name}, {{}})", [name]
 

@@ -41,6 +41,14 @@ Test(structs, longer_options_are_accepted_while_the_unknown_part_is_zero) {
     cr_assert(CUSEAM_IS_NULL(stream));
 }
 
+Test(structs, a_source_of_release_1_0_has_no_flags) {
+    cuseam_source source = {.struct_size = offsetof(cuseam_source, flags), .flags = ~0U};
+    cuseam_binary *binary;
+    FAILS(CUSEAM_ERROR_INVALID_ARGUMENT, "neither", cuseam_compile(instance, &source, NULL, &binary));
+    source.reserved = 1;
+    FAILS(CUSEAM_ERROR_UNSUPPORTED, "reserved", cuseam_compile(instance, &source, NULL, &binary));
+}
+
 Test(structs, a_size_of_zero_is_refused) {
     const cuseam_stream_options options = {0};
     cuseam_device_info info = {0};

@@ -43,7 +43,7 @@ Test(channel, receives_memory_for_reading_only_when_asked_and_only_then) {
     test_require(CUSEAM_FEATURE_EXPORTABLE_MEMORY);
     const channel_pair pair = connect_to_self();
     const cuseam_receive_options options = {.struct_size = sizeof options,
-                                            .memory_flags = CUSEAM_MEMORY_READ_ONLY};
+                                            .memory_flags = CUSEAM_MEMORY_FLAG_READ_ONLY};
     cuseam_message message = empty, received;
     OK(cuseam_alloc_exportable(device, 1000, CUSEAM_LOCATION_DEVICE, &message.memory));
     OK(cuseam_channel_send(device, pair.near_end, &message, 0));

@@ -94,9 +94,9 @@ Test(images, a_texture_over_memory_is_checked_and_may_outlive_it) {
     const int64_t alignment = test_attribute(CUSEAM_ATTRIBUTE_TEXTURE_ALIGNMENT);
     const uint64_t step = (uint64_t)test_attribute(CUSEAM_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT);
     const OpaqueCUdeviceptr memory = test_alloc(MOST_SIZE);
-    const cuseam_texture_memory good = {sizeof good, CUSEAM_FORMAT_FLOAT, memory, 1, SIDE, SIDE,
-                                        0,           SIDE * 4 + step};
-    cuseam_texture_memory layout;
+    const cuseam_texture_memory_desc good = {sizeof good, CUSEAM_FORMAT_FLOAT, memory, 1, SIDE, SIDE,
+                                             0,           SIDE * 4 + step};
+    cuseam_texture_memory_desc layout;
     OpaqueCUtexObject texture;
 #define GIVES(status, text, options, change)                                                                 \
     layout = good, (void)(change);                                                                           \
@@ -139,23 +139,23 @@ Test(images, a_kernel_reads_pitched_memory_and_writes_a_borrowed_array) {
     TEST_DRIVER("cuArray3DCreate", 3020, (void *, const void *), &theirs, &native);
 
     const OpaqueCUdeviceptr memory = test_alloc(sizeof pixels), back = test_alloc(MOST_SIZE);
-    const cuseam_texture_memory layout = {sizeof layout, CUSEAM_FORMAT_FLOAT, memory, 1, SIDE, SIDE, 0,
-                                          PITCH * 4};
+    const cuseam_texture_memory_desc layout = {sizeof layout, CUSEAM_FORMAT_FLOAT, memory, 1, SIDE, SIDE, 0,
+                                               PITCH * 4};
     OpaqueCUsurfObject surface;
     OpaqueCUtexObject texture;
     for (int i = 0; i < SIDE * SIDE; i++) pixels[i / SIDE * PITCH + i % SIDE] = (float)i;
     FAILS(BAD_HANDLE, "borrow", cuseam_surface_create(device, theirs, &surface));
     OK(cuseam_array_borrow(device, theirs));
     OK(cuseam_array_borrow(device, theirs));
-    OK(cuseam_array_end_loan(device, theirs));
+    OK(cuseam_array_forget(device, theirs));
     OK(cuseam_surface_create(device, theirs, &surface));
     OK(cuseam_texture_create_from_memory(device, &layout, NULL, &texture));
     OK(cuseam_upload(device, memory, pixels, sizeof pixels, STREAM));
     OK(CUSEAM_LAUNCH(device, mirror, cuseam_grid_2d(SIDE, SIDE, 8, 8), STREAM, surface, texture));
     OK(cuseam_copy_from_array(device, back, theirs, NULL, STREAM));
-    OK(cuseam_array_end_loan(device, theirs));
+    OK(cuseam_array_forget(device, theirs));
     FAILS(BAD_HANDLE, "surface", cuseam_surface_destroy(device, surface));
-    FAILS(BAD_HANDLE, "array", cuseam_array_end_loan(device, theirs));
+    FAILS(BAD_HANDLE, "array", cuseam_array_forget(device, theirs));
     test_read(pixels, back, SIDE * SIDE * sizeof *pixels, STREAM);
     unsigned wrong = 0;
     for (int i = 0; i < SIDE * SIDE; i++) wrong += pixels[i] != (float)(i ^ (SIDE - 1));

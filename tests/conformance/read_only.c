@@ -39,7 +39,7 @@ static void check_read_only(OpaqueCUdeviceptr memory) {
     const OpaqueCUstream blocked = test_new_stream();
     cuseam_memory_info info = {.struct_size = sizeof info};
     OK(cuseam_memory_get_info(device, memory, &info));
-    cr_assert_eq(info.flags, CUSEAM_MEMORY_READ_ONLY);
+    cr_assert_eq(info.flags, CUSEAM_MEMORY_FLAG_READ_ONLY);
 
     test_block_stream(blocked);
     check_writes_are_refused(memory, other, info.host, blocked);
@@ -105,7 +105,7 @@ static void check_import(cuseam_location location) {
     cr_assert_eq(exported.flags, 0);
     exported.flags = 2;
     FAILS(CUSEAM_ERROR_UNSUPPORTED, "flags", cuseam_memory_import(device, &exported, &imported));
-    exported.flags = CUSEAM_MEMORY_READ_ONLY;
+    exported.flags = CUSEAM_MEMORY_FLAG_READ_ONLY;
     if (test_support(CUSEAM_FEATURE_READ_ONLY_IMPORT) == CUSEAM_SUPPORT_ABSENT) {
         FAILS(CUSEAM_ERROR_UNSUPPORTED, "read_only_import",
               cuseam_memory_import(device, &exported, &imported));

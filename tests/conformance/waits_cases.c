@@ -633,11 +633,12 @@ static OpaqueCUarray the_lent_array(void) {
 CASE(cuseam_image_create, image_device(), &things_come_from.image_desc, &out.thing.image);
 CASE(cuseam_array_borrow, image_device(), the(THING_IMAGE)->array);
 CASE(cuseam_array_get_desc, device, the(THING_IMAGE)->array, INFO(cuseam_image_desc));
-CASE_WHEN(cuseam_array_end_loan, "it has surfaces or textures", image_device(), the_lent_array());
-CASE(cuseam_array_end_loan_async, image_device(), the_lent_array(), stream);
+CASE_WHEN(cuseam_array_forget, "it has surfaces or textures", image_device(), the_lent_array());
+CASE(cuseam_array_forget_async, image_device(), the_lent_array(), stream);
 CASE(cuseam_texture_create_from_array, image_device(), the(THING_IMAGE)->array, NULL, &out.thing.texture);
 CASE(cuseam_texture_create_from_memory, image_device(),
-     (&(cuseam_texture_memory){sizeof(cuseam_texture_memory), CUSEAM_FORMAT_FLOAT, MEMORY, 1, .width = 1}),
+     (&(cuseam_texture_memory_desc){sizeof(cuseam_texture_memory_desc), CUSEAM_FORMAT_FLOAT, MEMORY, 1,
+                                    .width = 1}),
      NULL, &out.thing.texture);
 
 /* These run on the fake's pretend OpenGL. The suite `opengl` has a real one beside a blocked stream. */

@@ -10,7 +10,7 @@
 /* One try, with one linker. */
 typedef struct link_plan {
     cuseam_backend *backend;
-    const cuseam_source *sources;
+    const cuseam_source *const *sources;
     size_t count;
     compile_goal goal;
     const char *library; /* nvJitLink, or null for the driver's linker */
@@ -158,7 +158,7 @@ static cuseam_status fetch_or_link(const link_plan *plan, link_input *inputs, li
     info->cache = cache_is_usable(cache) ? CUSEAM_CACHE_HIT : CUSEAM_CACHE_OFF;
     info->compiler_path = "";
     for (size_t i = 0; i < plan->count; i++) {
-        const cuseam_source *source = &plan->sources[i];
+        const cuseam_source *source = plan->sources[i];
         const cuseam_binary_info *part = &result->parts[i].info;
         CUSEAM_TRY(make_input(plan, source, &result->parts[i], &inputs[i]));
         job->wants_line_info |= HAS_OPTION(source, "-lineinfo", "--generate-line-info");
@@ -222,7 +222,7 @@ static cuseam_status link_with_either(const void *argument, const compile_goal *
     return try_plan(&plan, result);
 }
 
-static cuseam_status link_sources(cuseam_backend *backend, gpu *device, const cuseam_source *sources,
+static cuseam_status link_sources(cuseam_backend *backend, gpu *device, const cuseam_source *const *sources,
                                   size_t count, const char *arch, uint32_t driver_version,
                                   const cuseam_plugin_binary **binary) {
     if (seam_starts_with(arch, "compute_"))
@@ -230,8 +230,8 @@ static cuseam_status link_sources(cuseam_backend *backend, gpu *device, const cu
                          "a link gives machine code, so its target is spelled like sm_90, not %s", arch);
     link_plan plan = {.backend = backend, .sources = sources, .count = count, .device = device};
     uint32_t flags = 0;
-    for (size_t i = 0; i < count; i++) flags |= sources[i].flags;
-    const binary_order order = {.name = sources->name,
+    for (size_t i = 0; i < count; i++) flags |= sources[i]->flags;
+    const binary_order order = {.name = sources[0]->name,
                                 .goal = {.arch = arch, .driver_version = driver_version},
                                 .is_arch_specific = flags & CUSEAM_SOURCE_ARCH_SPECIFIC,
                                 .make = link_with_either,

@@ -15,7 +15,7 @@ fail() {
 
 while read -r release; do
     grep -qw "$release" "$headers/cuseam/cuseam.hpp" || fail "no owner calls $release"
-done < <(grep -hoE 'cuseam_\w*(destroy|free|close|unregister|forget|end_loan)(_async)?\(' "$headers"/cuseam/*.h | tr -d '(')
+done < <(grep -hoE 'cuseam_\w*(destroy|free|close|unregister|forget)(_async)?\(' "$headers"/cuseam/*.h | tr -d '(')
 
 refused=0
 while read -r number reason; do
@@ -33,6 +33,11 @@ for option in -I -isystem; do
         fail "CUSEAM_LAUNCH does not compile" "$log"
     grep -q 'warning.*not trivially copyable' <<<"$log" || fail "CUSEAM_LAUNCH does not warn with $option" "$log"
 done
+
+# Programs wrap C headers in extern "C".
+for header in "$headers"/cuseam/*.h; do
+    printf 'extern "C" {\n#include <cuseam/%s>\n}\n' "${header##*/}"
+done | "${compile[@]}" -I "$headers" -fsyntax-only -x c++ - || fail 'a header does not compile inside extern "C"'
 
 # Registers and the order of blocks may differ. So the calls are compared, and the instructions are counted without
 # the plain jumps between blocks.

@@ -96,7 +96,7 @@ Test(cpp, a_launch_takes_buffers_and_temporaries_and_is_captured) {
     for (uint32_t addend = 1; addend <= 2; addend++) {
         OK(queue.invoke(cuseam_capture_begin));
         OK(cuseam::launch(device, affine, cuseam_grid_1d(2, 32), queue, values, 2U, 5U + 5U, addend));
-        OK(frame.update(cuseam_capture_end_update, device, queue));
+        OK(frame.update(device, queue));
         OK(frame.invoke(cuseam_graph_launch, queue));
     }
     OK(values.download(host, 2, queue));

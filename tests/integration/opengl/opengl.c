@@ -87,7 +87,8 @@ Test(opengl, frames_travel_and_what_a_mapping_gave_ends_with_it) {
         OpaqueCUsurfObject surface;
         OpaqueCUtexObject of_array, of_buffer;
         cuseam_image_desc desc = {.struct_size = sizeof desc};
-        cuseam_texture_memory words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1, .width = SIDE};
+        cuseam_texture_memory_desc words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1,
+                                            .width = SIDE};
         uint64_t size;
         opengl_write_buffer(frame, seed);
         const bool is_blocked = seed == 3;
@@ -163,7 +164,7 @@ Test(opengl, mistakes_are_refused_by_name) {
     FAILS(BAD_ARGUMENT, "CUSEAM_OPENGL_SURFACES", cuseam_surface_create(device, array, &surface));
     FAILS(BAD_ARGUMENT, "READ_ONLY", cuseam_copy_to_array(device, array, memory, NULL, stream));
     FAILS(BAD_ARGUMENT, "read-only", cuseam_copy_from_array(device, memory, array, NULL, stream));
-    FAILS(BAD_ARGUMENT, "not borrowed", cuseam_array_end_loan(device, array));
+    FAILS(BAD_ARGUMENT, "not borrowed", cuseam_array_forget(device, array));
 }
 
 Test(opengl, a_context_on_another_gpu_is_found_and_refused) {

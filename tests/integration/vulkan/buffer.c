@@ -159,7 +159,7 @@ Test(buffer, a_bad_import_is_refused_by_name) {
     exported.device_uuid = vulkan.uuid;
     FAILS(INVALID, "past the end", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     exported.size = 4096;
-    exported.flags = CUSEAM_MEMORY_READ_ONLY;
+    exported.flags = CUSEAM_MEMORY_FLAG_READ_ONLY;
     FAILS(UNSUPPORTED, "reading only", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));
     exported.flags = 0;
     FAILS(INVALID, "not open", cuseam_vulkan_buffer_import(&vulkan, &exported, COPIES, &shared));

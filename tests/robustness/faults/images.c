@@ -7,7 +7,9 @@ enum { SIDE = 32, SIZE = SIDE * SIDE * 4, GL_TEXTURE_2D = 0x0de1, GL_RGBA8 = 0x8
 
 static cuseam_status own_images(void) {
     const cuseam_image_desc desc = {sizeof desc, CUSEAM_FORMAT_UINT16, 2, .width = SIDE, .height = SIDE};
-    cuseam_texture_memory words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1, .width = SIDE};
+    cuseam_texture_memory_desc words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1,
+                                        .width = SIDE};
+    cuseam_image_desc found = {.struct_size = sizeof found};
     OpaqueCUmipmappedArray image;
     OpaqueCUarray array;
     OpaqueCUtexObject texture;
@@ -16,7 +18,12 @@ static cuseam_status own_images(void) {
     STEP(cuseam_image_level(device, image, 0, &array));
     STEP(cuseam_array_borrow(device, array));
     STEP(cuseam_texture_create_from_array(device, array, NULL, &texture));
-    STEP(cuseam_array_end_loan(device, array));
+    STEP(cuseam_array_forget(device, array));
+    STEP(cuseam_array_borrow(device, array));
+    STEP(cuseam_array_get_desc(device, array, &found));
+    EXPECT(found.width == SIDE && found.format == desc.format);
+    STEP(cuseam_texture_create_from_array(device, array, NULL, &texture));
+    STEP(cuseam_array_forget_async(device, array, STREAM));
     STEP(cuseam_image_destroy(device, image));
     STEP(cuseam_texture_create_from_memory(device, &words, NULL, &texture));
     return CUSEAM_OK;
@@ -40,7 +47,9 @@ static cuseam_status opengl_objects(void) {
     OpaqueCUarray array;
     OpaqueCUdeviceptr buffer;
     OpaqueCUsurfObject surface;
+    cuseam_device_info info = {.struct_size = sizeof info};
     start_opengl();
+    STEP(cuseam_opengl_find_device(instance, &info));
     STEP(cuseam_opengl_register_image(device, gl_texture, GL_TEXTURE_2D, CUSEAM_OPENGL_SURFACES, &both[0]));
     STEP(cuseam_opengl_register_buffer(device, gl_buffer, 0, &both[1]));
     STEP(cuseam_opengl_map(device, both, 2, STREAM));

@@ -287,14 +287,14 @@ static void misuse_opengl(void) {
 static void misuse_images(void) {
     MISUSE(cuseam_image_create, DEVICE, INPUT_STRUCT(valid_image_desc), OUT(OpaqueCUmipmappedArray));
     MISUSE(cuseam_array_borrow, DEVICE, SOME_HANDLE(NULL_HANDLE, array));
-    MISUSE_AFTER(cuseam_array_borrow(live.device, live.array), cuseam_array_end_loan, DEVICE,
+    MISUSE_AFTER(cuseam_array_borrow(live.device, live.array), cuseam_array_forget, DEVICE,
                  HANDLE_OR_NULL(array));
-    MISUSE_AFTER(cuseam_array_borrow(live.device, live.array), cuseam_array_end_loan_async, DEVICE,
+    MISUSE_AFTER(cuseam_array_borrow(live.device, live.array), cuseam_array_forget_async, DEVICE,
                  HANDLE_OR_NULL(array), STREAM);
     MISUSE(cuseam_array_get_desc, DEVICE, HANDLE(array), INFO(cuseam_image_desc));
     MISUSE(cuseam_texture_create_from_array, DEVICE, HANDLE(array), OPTIONS(cuseam_texture_options),
            OUT(OpaqueCUtexObject));
-    cuseam_texture_memory words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1, .width = 1};
+    cuseam_texture_memory_desc words = {sizeof words, CUSEAM_FORMAT_UINT32, .channel_count = 1, .width = 1};
     MISUSE_AFTER(cuseam_alloc(live.device, 4, &words.pixels), cuseam_texture_create_from_memory, DEVICE,
                  INPUT_STRUCT(words), OPTIONS(cuseam_texture_options), OUT(OpaqueCUtexObject));
     MISUSE(cuseam_external_memory_map_image, DEVICE, HANDLE(external),
