@@ -89,12 +89,16 @@ static bool share_with_fault(bool in_driver, int nth) {
     cuseam_vulkan_buffer buffer = {0};
     cuseam_vulkan_image image = {0};
     cuseam_vulkan_semaphore timeline = {0};
+    cuseam_os_handle handles[] = {CUSEAM_OS_HANDLE_NONE, CUSEAM_OS_HANDLE_NONE};
     countdown = in_driver ? 0 : nth;
     test_fake()->fail(NULL, in_driver ? (uint64_t)nth : 0, RESULT_OUT_OF_MEMORY, false);
     cuseam_status status = cuseam_vulkan_buffer_create(&vulkan, &buffer_info, &buffer);
     if (status == CUSEAM_OK) status = cuseam_vulkan_image_create(&vulkan, &info, &image);
     if (status == CUSEAM_OK)
         status = cuseam_vulkan_semaphore_create(&vulkan, VK_SEMAPHORE_TYPE_TIMELINE, 7, &timeline);
+    if (status == CUSEAM_OK) status = cuseam_vulkan_memory_export(&vulkan, buffer.memory, &handles[0]);
+    if (status == CUSEAM_OK)
+        status = cuseam_vulkan_semaphore_export(&vulkan, timeline.semaphore, &handles[1]);
     const bool failed = in_driver ? test_fake()->failures() != 0 : countdown <= 0;
     test_fake()->fail(NULL, 0, 0, false);
     const bool was_retried = in_driver && status == CUSEAM_OK; /* cuseam makes room and tries again */
@@ -102,6 +106,7 @@ static bool share_with_fault(bool in_driver, int nth) {
                  cuseam_last_error());
     if (!failed) OK(cuseam_vulkan_signal_async(&vulkan, &timeline, 8, stream));
     if (!failed) OK(cuseam_vulkan_wait_async(&vulkan, &timeline, 8, stream));
+    for (size_t i = 0; i < 2; i++) cuseam_os_handle_close(&handles[i]);
     OK(cuseam_vulkan_semaphore_destroy(&vulkan, &timeline));
     OK(cuseam_vulkan_image_destroy(&vulkan, &image));
     OK(cuseam_vulkan_buffer_destroy(&vulkan, &buffer));
@@ -120,6 +125,27 @@ Test(faults, every_failure_is_reported_and_undone) {
         cr_expect_eq(test_open_handles(), handles);
         cr_expect_eq(test_fake()->live(NULL), objects);
     }
+}
+
+Test(faults, a_failed_async_destroy_leaves_the_object_for_another_try) {
+    const VkBufferCreateInfo buffer_info = {.size = 4096, .usage = COPIES};
+    const VkImageCreateInfo info = image_info(VK_FORMAT_R32_SFLOAT, 64, 64);
+    cuseam_vulkan_buffer buffer;
+    cuseam_vulkan_image image;
+    cuseam_vulkan_semaphore timeline;
+    use_failing_functions();
+    OK(cuseam_vulkan_buffer_create(&vulkan, &buffer_info, &buffer));
+    OK(cuseam_vulkan_image_create(&vulkan, &info, &image));
+    OK(cuseam_vulkan_semaphore_create(&vulkan, VK_SEMAPHORE_TYPE_TIMELINE, 0, &timeline));
+    test_fake()->fail("cuEventRecord", 1, RESULT_OUT_OF_MEMORY, true);
+    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "", cuseam_vulkan_buffer_destroy_async(&vulkan, &buffer, stream));
+    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "", cuseam_vulkan_image_destroy_async(&vulkan, &image, stream));
+    FAILS(CUSEAM_ERROR_OUT_OF_MEMORY, "", cuseam_vulkan_semaphore_destroy_async(&vulkan, &timeline, stream));
+    test_fake()->fail(NULL, 0, 0, false);
+    cr_assert(buffer.buffer && image.image && timeline.semaphore);
+    OK(cuseam_vulkan_buffer_destroy_async(&vulkan, &buffer, stream));
+    OK(cuseam_vulkan_image_destroy_async(&vulkan, &image, stream));
+    OK(cuseam_vulkan_semaphore_destroy_async(&vulkan, &timeline, stream));
 }
 
 Test(faults, a_driver_that_exports_only_dedicated_buffers_gets_them) {

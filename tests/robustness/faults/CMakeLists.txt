@@ -7,3 +7,4 @@ cuseam_add_suite(faults compiling.c hot_paths.c images.c libc_faults.c recovery.
   sharing.c sweep.c work.c)
 add_dependencies(test-faults cuseam-fake-nvrtc)
 add_test(NAME faults COMMAND test-faults)
+add_test(NAME faults-are-whole COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_whole.sh")

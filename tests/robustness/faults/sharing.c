@@ -124,3 +124,26 @@ static cuseam_status channels(void) {
     return CUSEAM_OK;
 }
 SWEEP(channels)
+
+/* One handle and read-only memory cross a channel that is polled. */
+static cuseam_status channels_with_handles(void) {
+    const char *address = sweep_path(sweep_attempt() ? "again" : "socket");
+    cuseam_listener *listener;
+    cuseam_channel *near_end, *far_end;
+    cuseam_os_handle polled, handle;
+    cuseam_message sent = {.struct_size = sizeof sent}, received = {.struct_size = sizeof received};
+    const cuseam_receive_options options = {sizeof options, CUSEAM_MEMORY_FLAG_READ_ONLY, &handle, 1};
+    STEP(cuseam_listener_create(device, address, &listener));
+    STEP(cuseam_listener_poll_handle(device, listener, &polled));
+    STEP(cuseam_channel_connect(device, address, LONG_WAIT, &near_end));
+    STEP(cuseam_listener_accept(device, listener, LONG_WAIT, &far_end));
+    STEP(cuseam_channel_poll_handle(device, far_end, &polled));
+    STEP(cuseam_alloc_exportable(device, SIZE, CUSEAM_LOCATION_DEVICE, &sent.memory));
+    CUSEAM_TRY(sweep_upload_pattern(sent.memory, SIZE, 4, CUSEAM_DEFAULT_STREAM));
+    STEP(cuseam_channel_send_with_handles(device, near_end, &sent, &memory_handle, 1, LONG_WAIT));
+    STEP(cuseam_channel_receive_with_options(device, far_end, &options, LONG_WAIT, &received));
+    EXPECT(seam_handle_is_open(memory_handle) && seam_handle_is_open(handle));
+    EXPECT(cuseam_os_handle_close(&handle));
+    return sweep_check_pattern(received.memory, SIZE, 4, CUSEAM_DEFAULT_STREAM);
+}
+SWEEP(channels_with_handles, .prepare = make_handles)

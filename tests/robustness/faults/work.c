@@ -43,6 +43,7 @@ static cuseam_status allocation(void) {
     STEP(cuseam_device_attribute(device, CUSEAM_ATTRIBUTE_FREE_MEMORY, &room));
     STEP(cuseam_memory_advise(device, memory[2], SIZE, CUSEAM_ADVICE_SET_READ_MOSTLY, CUSEAM_LOCATION_HOST));
     STEP(cuseam_memory_prefetch(device, memory[2], SIZE, CUSEAM_LOCATION_DEVICE, stream));
+    STEP(cuseam_memory_set_label(device, memory[0], "swept"));
     STEP(cuseam_fill(device, memory[0], 7, 1, SIZE, stream));
     CUSEAM_TRY(sweep_upload_pattern(memory[0], SIZE, 2, stream));
     for (int i = 1; i < 5; i++) STEP(cuseam_copy(device, memory[i], memory[i - 1], SIZE, stream));
@@ -309,6 +310,23 @@ static cuseam_status staged_transfers(void) {
     return CUSEAM_OK;
 }
 SWEEP(staged_transfers, .needs_gpu = true, .prepare = fill_sent)
+
+/* The rows are packed on the host, and have a different pitch in each allocation. */
+static cuseam_status pitched_transfers(void) {
+    enum { ROWS = 5, ROW = LARGE / ROWS, FIRST_PITCH = ROW + 256, SECOND_PITCH = ROW + 512 };
+    const OpaqueCUstream stream = CUSEAM_DEFAULT_STREAM;
+    OpaqueCUdeviceptr first, second;
+    memset(received, 0, LARGE);
+    STEP(cuseam_alloc(device, (uint64_t)ROWS * FIRST_PITCH, &first));
+    STEP(cuseam_alloc(device, (uint64_t)ROWS * SECOND_PITCH, &second));
+    STEP(cuseam_upload_2d(device, first, FIRST_PITCH, sent, ROW, ROW, ROWS, stream));
+    STEP(cuseam_copy_2d(device, second, SECOND_PITCH, first, FIRST_PITCH, ROW, ROWS, stream));
+    STEP(cuseam_download_2d(device, received, ROW, second, SECOND_PITCH, ROW, ROWS, stream));
+    STEP(cuseam_stream_sync(device, stream));
+    EXPECT(memcmp(sent, received, (size_t)ROWS * ROW) == 0);
+    return CUSEAM_OK;
+}
+SWEEP(pitched_transfers, .prepare = fill_sent)
 
 static cuseam_status closing(void) {
     OpaqueCUdeviceptr memory[5], exportable;
