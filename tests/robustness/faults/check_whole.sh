@@ -3,8 +3,9 @@
 set -euo pipefail
 here=$(dirname "$0")
 status=0
-for name in $(sed -n '/^CUSEAM_1\.1/,$p' "$here/../../../cmake/core.map" | grep -o 'cuseam_\w*'); do
+mapfile -t names < <(sed -n '/^CUSEAM_1\.1/,$p' "$here/../../../cmake/core.map" | grep -o 'cuseam_\w*')
+for name in "${names[@]}"; do
     grep -qw "$name" "$here"/*.c || { echo "no fault sweep calls $name" && status=1; }
 done
-[[ ${name:-} ]] || { echo "core.map lists no such function" && status=1; }
+((${#names[@]})) || { echo "core.map lists no such function" && status=1; }
 exit $status
