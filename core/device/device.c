@@ -11,6 +11,18 @@ static cuseam_status report_loss(const cuseam_device *device) {
         device->info.selector, device->first_cause);
 }
 
+_Thread_local bool seam_is_release_thread;
+
+/* The driver shuts down as the process exits, when the program's log may be gone. So a close does not log a
+   loss, and a release thread leaves that to the program's next call. */
+static cuseam_status log_and_report_loss(cuseam_device *device) {
+    if (!device->closing && !seam_is_release_thread && !atomic_exchange(&device->loss_is_logged, true)) {
+        report_loss(device);
+        seam_log(device->options, CUSEAM_LOG_ERROR, "%s", seam_message());
+    }
+    return report_loss(device);
+}
+
 cuseam_status seam_device_check_not_lost(const cuseam_device *device) {
     return device->state == SEAM_DEVICE_LOST ? report_loss(device) : CUSEAM_OK;
 }
@@ -26,7 +38,7 @@ cuseam_status seam_device_refuse(cuseam_device *device, const char *call) {
             "%s: device %s was opened before this process forked, and the child can only close it; "
             "fork before you open devices, or exec",
             call, device->info.selector);
-    return report_loss(device);
+    return log_and_report_loss(device);
 }
 
 cuseam_status seam_slot_failed(cuseam_device *device, cuseam_status status) {
@@ -35,16 +47,12 @@ cuseam_status seam_slot_failed(cuseam_device *device, cuseam_status status) {
 
     device->context->is_lost = true;
     seam_mutex_lock(&device->mutex);
-    const bool is_first = device->state == SEAM_DEVICE_OPEN;
-    if (is_first) {
+    if (device->state == SEAM_DEVICE_OPEN) {
         (void)snprintf(device->first_cause, sizeof device->first_cause, "%s", seam_message());
         device->state = SEAM_DEVICE_LOST;
     }
     seam_mutex_unlock(&device->mutex);
-    report_loss(device);
-    /* At exit the driver may have shut down before the close, and that is no news. */
-    if (is_first && !device->closing) seam_log(device->options, CUSEAM_LOG_ERROR, "%s", seam_message());
-    return status;
+    return log_and_report_loss(device);
 }
 
 cuseam_status seam_slot_missing(const cuseam_device *device, const char *slot) {

@@ -61,7 +61,7 @@ struct cuseam_device {
     struct seam_plugin *plugin;
     cuseam_device_info info;
     cuseam_device *next;
-    atomic_bool closing, released;
+    atomic_bool closing, released, loss_is_logged;
     atomic_uint users;          /* the close, and the release that it may leave pending */
     _Atomic uint64_t closed_ns; /* 0 until the block may be used again */
     seam_object *self;          /* stands for the device in that release */
@@ -105,6 +105,8 @@ cuseam_status seam_slot_missing(const cuseam_device *device, const char *slot);
 static inline cuseam_status seam_slot_result(cuseam_device *device, cuseam_status status) {
     return status == CUSEAM_OK ? CUSEAM_OK : seam_slot_failed(device, status);
 }
+
+extern _Thread_local bool seam_is_release_thread;
 
 /* Calls a slot of the device's plugin, passing the backend device first. */
 #define SEAM_CALL(device, slot, ...)                                                                         \

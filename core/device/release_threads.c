@@ -158,6 +158,7 @@ static void serve(seam_context *context, bool is_quick) {
     seam_releases *all = &context->releases;
     seam_release_thread *self = is_quick ? &all->quick : &all->slow;
     uint64_t moved_at = seam_now_ns();
+    seam_is_release_thread = true;
     seam_mutex_lock(&context->mutex);
     while (!all->stopping) {
         const uint64_t finished = all->finished;

@@ -1,5 +1,6 @@
 /* What each kind of call does after a kernel's illegal access has ruined the context. */
 #include "base/os/thread.h"
+#include "busy.h"
 #include "concurrency.h"
 #include "one_of_each.h"
 #include "robustness/soak/workload.h"
@@ -60,6 +61,17 @@ Test(lost_device, closes_before_any_call_has_noticed_the_loss) {
 Test(lost_device, destroys_each_handle_before_any_call_has_noticed_the_loss) {
     cause_unnoticed_illegal_access();
     one_of_each_destroy(&all);
+}
+
+Test(lost_device, that_a_pending_release_meets_is_logged_by_the_programs_next_call) {
+    const fake_control *fake = test_require_fake("can shut down at will");
+    (void)test_block_stream_on_timeline(all.stream);
+    OK(cuseam_free_async(device, all.memory, all.stream));
+    fake->shut_down();
+    seam_sleep_ns(CUSEAM_MILLISECONDS(500)); /* the release is due after half of this */
+    cr_assert_eq(logged_errors, 0);
+    for (int i = 0; i < 2; i++) FAILS(CUSEAM_ERROR_DEVICE_LOST, "shut down", cuseam_device_sync(device));
+    cr_assert_eq(logged_errors, 1);
 }
 
 Test(lost_device, is_noticed_by_a_staged_upload_or_its_sync) {
