@@ -37,6 +37,11 @@ for compiler in g++ clang++ x86_64-w64-mingw32-g++; do
 done
 clang++ -std=c++20 "${warnings[@]}" -fsyntax-only -Iinclude-public -Iinclude-native -isystem "$(sdk_include 13.2)" \
     -include cuseam/native.h $uses
+provide_cuda || skip "there are no CUDA headers"
+for compiler in g++ clang++; do
+    $compiler -std=c++17 "${warnings[@]}" -fsyntax-only -Iinclude-public -isystem "$CUDAToolkit_ROOT/include" \
+        -include cuda_fp16.h -include cuda_bf16.h -DWITH_CUDA_TYPES $uses
+done
 # As in windows-msvc.sh, mingw's C headers stand in for Microsoft's.
 clang --driver-mode=cl --target=x86_64-pc-windows-msvc /Zs /X /W4 /WX /std:c++17 /EHs-c- /GR- /clang:-fgnuc-version=12 \
     -D_UCRT -imsvc "$(clang -print-resource-dir)/include" -imsvc /usr/x86_64-w64-mingw32/include -Iinclude-public -- $uses

@@ -165,6 +165,8 @@ template <typename Parent, typename Handle, auto Destroy, auto DestroyAsync = nu
     }
 
   private:
+    friend struct release_stream_;
+
     void forget() noexcept {
         bits_ = 0;
         owns_ = false;
@@ -254,14 +256,19 @@ class os_handle {
     /** Closes its own handle, and takes over `other`'s. */
     os_handle &operator=(os_handle &&other) noexcept {
         const cuseam_os_handle taken = other.detach();
-        (void)cuseam_os_handle_close(&handle_);
+        reset();
         handle_ = taken;
         return *this;
     }
 
     /** Closes the handle. */
     ~os_handle() {
-        (void)cuseam_os_handle_close(&handle_);
+        reset();
+    }
+
+    /** Closes the handle now. Returns false if it named something that was not open. */
+    bool reset() noexcept {
+        return cuseam_os_handle_close(&handle_);
     }
 
     /** Gives the handle up without closing it. */
@@ -276,13 +283,26 @@ class os_handle {
         return handle_;
     }
 
+    /** The same, implicitly. */
+    operator cuseam_os_handle() const &noexcept {
+        return handle_;
+    }
+
+    operator cuseam_os_handle() const && = delete; /**< A temporary's handle would dangle. */
+
+    /** Whether it has a handle. */
+    explicit operator bool() const &noexcept {
+        return handle_ != CUSEAM_OS_HANDLE_NONE;
+    }
+
   private:
     cuseam_os_handle handle_;
 };
 
-/** Owns memory for values of type `T`. Counts are in values, and the C calls check them. */
+/** Owns memory for values of type `T`. Its own members count in values, and the C calls check them. What
+ * you pass to invoke() is in bytes, as in C. */
 template <typename T> class buffer : public memory {
-    static_assert(__is_trivially_copyable(T), "cuseam: a buffer's values must be trivially copyable");
+    static_assert(cuseam_copyable_<T>::value, "cuseam: a buffer's values must be trivially copyable");
 
   public:
     /** An empty buffer. */
@@ -325,7 +345,7 @@ template <typename T> class buffer : public memory {
         return cuseam_download(parent(), dst, get(), bytes(count), queue);
     }
 
-    /** The number of values that it was made with, or 0 if it is empty. */
+    /** The number of values that it was made with, or 0 if it is empty. Growable memory has its most. */
     [[nodiscard]] uint64_t count() const noexcept {
         return *this ? count_ : 0;
     }
@@ -339,19 +359,31 @@ template <typename T> class buffer : public memory {
     uint64_t count_ = 0;
 };
 
+/** @cond INTERNAL */
+/* An empty stream owner may get its stream later, so it must not be taken for the default stream. */
+struct release_stream_ {
+    release_stream_(OpaqueCUstream queue) noexcept : bits(to_bits_(queue)), is_known(true) {}
+    release_stream_(const stream &queue) noexcept : bits(queue.bits_), is_known(queue.owns_) {}
+    uint64_t bits;
+    bool is_known;
+};
+/** @endcond */
+
 /** An owner or a buffer whose destructor releases on a stream, and so does not wait:
  * `cuseam::on_stream<cuseam::buffer<float>> scratch(queue)`. Only work on that stream may still use the
- * thing. If the stream refuses, as when it is destroyed or being captured, the plain release runs. */
+ * thing. `queue` is a handle or a #stream, and is read at once. If that #stream is still empty, the plain
+ * release runs. So it does if the stream refuses, as when it is destroyed or being captured; the refusal then
+ * replaces cuseam_last_error(). */
 template <typename Owner> class on_stream : public Owner {
     static_assert(Owner::has_reset_async, "cuseam: this kind has no release on a stream");
 
   public:
     /** An empty owner. `queue` should outlive it. */
-    explicit on_stream(OpaqueCUstream queue) noexcept : queue_(to_bits_(queue)) {}
+    explicit on_stream(release_stream_ queue) noexcept : queue_(queue) {}
 
     /** Takes over `other`'s handle. */
-    on_stream(Owner &&other, OpaqueCUstream queue) noexcept
-        : Owner(static_cast<Owner &&>(other)), queue_(to_bits_(queue)) {}
+    on_stream(Owner &&other, release_stream_ queue) noexcept
+        : Owner(static_cast<Owner &&>(other)), queue_(queue) {}
 
     /** Takes over `other`'s handle and stream. */
     on_stream(on_stream &&other) noexcept = default;
@@ -359,7 +391,7 @@ template <typename Owner> class on_stream : public Owner {
     /** Releases its own handle on its own stream, and takes over `other`'s handle and stream. */
     on_stream &operator=(on_stream &&other) noexcept {
         if (this == &other) return *this;
-        (void)this->reset_async(from_bits_<OpaqueCUstream>(queue_));
+        release_on_stream();
         queue_ = other.queue_;
         Owner::operator=(static_cast<Owner &&>(other));
         return *this;
@@ -367,11 +399,15 @@ template <typename Owner> class on_stream : public Owner {
 
     /** Releases the handle once the stream gets here. */
     ~on_stream() {
-        (void)this->reset_async(from_bits_<OpaqueCUstream>(queue_));
+        release_on_stream();
     }
 
   private:
-    uint64_t queue_;
+    void release_on_stream() noexcept {
+        if (queue_.is_known) (void)this->reset_async(from_bits_<OpaqueCUstream>(queue_.bits));
+    }
+
+    release_stream_ queue_;
 };
 
 /** @cond INTERNAL */
@@ -379,7 +415,7 @@ template <typename T> decltype(auto) kernel_argument_(const T &value) noexcept {
     if constexpr (__is_base_of(memory, T) || __is_base_of(surface, T) || __is_base_of(texture, T)) {
         return value.get();
     } else {
-        static_assert(__is_trivially_copyable(T), "cuseam: a kernel's argument must be trivially copyable");
+        static_assert(cuseam_copyable_<T>::value, "cuseam: a kernel's argument must be trivially copyable");
         return value;
     }
 }

@@ -60,9 +60,20 @@ extern "C++" {
 template <bool> struct cuseam_if_ {};
 template <> struct cuseam_if_<true> { typedef int type; };
 
+/* CUDA's __half2 and __nv_bfloat162 are only their bytes, but declare a copy constructor. They are known by
+   their shape, since programs also use those names for typedefs. */
+template <typename T, typename = int> struct cuseam_is_half_pair_ { static const bool value = false; };
+template <typename T>
+struct cuseam_is_half_pair_<T,
+                            typename cuseam_if_<sizeof(T) == 4 && sizeof(static_cast<T *>(nullptr)->x) == 2 &&
+                                                sizeof(static_cast<T *>(nullptr)->y) == 2>::type> {
+    static const bool value = true;
+};
+
 template <typename...> struct cuseam_copyable_ { static const bool value = true; };
 template <typename First, typename... Rest> struct cuseam_copyable_<First, Rest...> {
-    static const bool value = __is_trivially_copyable(First) && cuseam_copyable_<Rest...>::value;
+    static const bool value = (__is_trivially_copyable(First) || cuseam_is_half_pair_<First>::value) &&
+                              cuseam_copyable_<Rest...>::value;
 };
 }
 

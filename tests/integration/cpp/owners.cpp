@@ -2,6 +2,8 @@
 #include <criterion/criterion.h>
 #include <cuseam/cuseam.hpp>
 
+#include <atomic>
+#include <unistd.h>
 #include <utility>
 
 // The helpers' own headers need C's atomics.
@@ -61,7 +63,9 @@ Test(cpp, an_os_handle_is_closed_by_its_last_owner) {
     const int replaced = static_cast<int>(first.get()), moved = static_cast<int>(second.get());
     first = std::move(second);
     cr_assert(fcntl(replaced, F_GETFD) < 0 && fcntl(moved, F_GETFD) >= 0);
-    cr_assert(second.get() == CUSEAM_OS_HANDLE_NONE);
+    cr_assert(!second && second == CUSEAM_OS_HANDLE_NONE);
+    second = cuseam::os_handle(cuseam_os_handle_duplicate(first));
+    cr_assert(second && second.reset() && !second);
     { const cuseam::os_handle last(std::move(first)); }
     cr_assert(fcntl(moved, F_GETFD) < 0);
 }
@@ -119,6 +123,23 @@ Test(cpp, no_release_on_a_stream_waits_for_it) {
     test_unblock_stream();
     cr_assert(!done, "a release waited for the blocked stream");
     for (const OpaqueCUdeviceptr memory : all) cr_assert(!is_live(memory));
+}
+
+Test(cpp, a_stream_that_is_made_after_its_on_stream_is_not_taken_for_the_default_stream) {
+    cuseam::stream queue;
+    std::atomic<bool> has_run(false);
+    {
+        cuseam::on_stream<words> scratch(queue);
+        queue = new_stream();
+        OK(scratch.create(cuseam_alloc, device, 4));
+        const auto run_late = [](cuseam_status, void *flag) {
+            usleep(100000);
+            *static_cast<std::atomic<bool> *>(flag) = true;
+        };
+        OK(cuseam_stream_call(device, run_late, &has_run, queue));
+    }
+    cr_expect(has_run.load(), "the memory was released ahead of its stream's work");
+    OK(queue.invoke(cuseam_stream_sync));
 }
 
 Test(cpp, a_refused_release_loses_nothing) {

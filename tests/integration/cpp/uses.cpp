@@ -25,6 +25,17 @@ struct owning {
     owning(const owning &);
 };
 
+#ifdef WITH_CUDA_TYPES
+template <typename Pair>
+cuseam_status use_pair(cuseam_device *gpu, OpaqueCUfunction kernel, const Pair &pair) {
+    const cuseam::buffer<Pair> pairs;
+    CUSEAM_TRY(cuseam::launch(gpu, kernel, cuseam_grid_1d(1, 1), CUSEAM_DEFAULT_STREAM, pairs, pair));
+    return CUSEAM_LAUNCH(gpu, kernel, cuseam_grid_1d(1, 1), CUSEAM_DEFAULT_STREAM, pair);
+}
+template cuseam_status use_pair(cuseam_device *, OpaqueCUfunction, const __half2 &);
+template cuseam_status use_pair(cuseam_device *, OpaqueCUfunction, const __nv_bfloat162 &);
+#endif
+
 cuseam_status use(cuseam_device *gpu, OpaqueCUfunction kernel, const cuseam_launch_config &shape) {
     using namespace cuseam;
     stream queue;
