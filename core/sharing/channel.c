@@ -131,11 +131,11 @@ static cuseam_status send_with_timeline(cuseam_device *device, cuseam_channel *c
 }
 
 static cuseam_status add_handles(seam_wire_message *wire, const cuseam_os_handle *handles, size_t count) {
-    if (count > CUSEAM_MAX_MESSAGE_HANDLES)
+    if (count > CUSEAM_MAX_OS_HANDLE_COUNT)
         return SEAM_FAIL(CUSEAM_ERROR_LIMIT,
-                         "the message has %zu OS handles, but CUSEAM_MAX_MESSAGE_HANDLES is %d; send the "
+                         "the message has %zu OS handles, but CUSEAM_MAX_OS_HANDLE_COUNT is %d; send the "
                          "rest in another",
-                         count, CUSEAM_MAX_MESSAGE_HANDLES);
+                         count, CUSEAM_MAX_OS_HANDLE_COUNT);
     if (count && !handles) return SEAM_INVALID("`handles` is null, but `handle_count` is %zu", count);
     for (size_t i = 0; i < count; i++) {
         CUSEAM_TRY(seam_check_os_handle(handles[i]));

@@ -24,7 +24,7 @@ enum {
     AT_TAG = 64
 };
 _Static_assert(AT_TAG + CUSEAM_MAX_TAG_SIZE == SEAM_PACKET_SIZE, "a message fills a packet");
-_Static_assert(3 + CUSEAM_MAX_MESSAGE_HANDLES == SEAM_PACKET_HANDLES, "memory takes 1, and a timeline 2");
+_Static_assert(3 + CUSEAM_MAX_OS_HANDLE_COUNT == SEAM_PACKET_HANDLES, "memory takes 1, and a timeline 2");
 
 static const uint8_t magic[4] = {'S', 'E', 'A', 'M'};
 
@@ -135,9 +135,9 @@ cuseam_status seam_wire_decode(const seam_packet *packet, seam_wire_message *mes
         !all_zero(bytes, AT_TAG + tag_size, SEAM_PACKET_SIZE))
         return REFUSE("the message has unused bytes that are not zero");
     const uint32_t plain_count = get32(bytes + AT_HANDLE_COUNT);
-    if (has_handles && (plain_count == 0 || plain_count > CUSEAM_MAX_MESSAGE_HANDLES))
+    if (has_handles && (plain_count == 0 || plain_count > CUSEAM_MAX_OS_HANDLE_COUNT))
         return REFUSE("the message claims %" PRIu32 " OS handles, but version 2 has 1 to %d", plain_count,
-                      CUSEAM_MAX_MESSAGE_HANDLES);
+                      CUSEAM_MAX_OS_HANDLE_COUNT);
 
     const size_t first_plain = (message->has_memory ? 1U : 0U) + (message->has_timeline ? 2U : 0U);
     const size_t handles = first_plain + plain_count;

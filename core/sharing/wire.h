@@ -12,7 +12,7 @@ typedef struct seam_wire_message {
     cuseam_exported_memory memory;
     cuseam_os_handle page, lifeline;
     uint32_t handle_count; /* the sender's plain OS handles */
-    cuseam_os_handle handles[CUSEAM_MAX_MESSAGE_HANDLES];
+    cuseam_os_handle handles[CUSEAM_MAX_OS_HANDLE_COUNT];
     uint32_t tag_size;
     uint8_t tag[CUSEAM_MAX_TAG_SIZE];
 } seam_wire_message;

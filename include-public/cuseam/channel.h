@@ -77,7 +77,7 @@ CUSEAM_API cuseam_status cuseam_channel_receive(cuseam_device *device, cuseam_ch
                                                 uint64_t timeout_ns, cuseam_message *message);
 
 /** The most OS handles that go with a message, besides its memory and its timeline. */
-#define CUSEAM_MAX_MESSAGE_HANDLES 4
+#define CUSEAM_MAX_OS_HANDLE_COUNT 4
 
 /** As cuseam_channel_send(), with `handle_count` open OS handles of any kind, such as those of Vulkan's
  * memory and semaphores. They stay yours. A peer of release 1.0 refuses a message that has any. */

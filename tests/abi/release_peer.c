@@ -58,18 +58,18 @@ static cuseam_status exchange(cuseam_channel *channel, bool listens, cuseam_loca
     return CUSEAM_OK;
 }
 
-#ifdef CUSEAM_MAX_MESSAGE_HANDLES
+#ifdef CUSEAM_MAX_OS_HANDLE_COUNT
 /* The peer is of release 1.0. The pipe ends and the timeline is lost only if it closes what it refused. */
 static cuseam_status try_os_handles(cuseam_channel *channel) {
     cuseam_message message = {.struct_size = sizeof message};
     int ends[2];
     if (pipe(ends) != 0) return wrong("cannot make a pipe");
-    const cuseam_os_handle handles[CUSEAM_MAX_MESSAGE_HANDLES] = {ends[1], ends[1], ends[1], ends[1]};
+    const cuseam_os_handle handles[CUSEAM_MAX_OS_HANDLE_COUNT] = {ends[1], ends[1], ends[1], ends[1]};
     CUSEAM_TRY(cuseam_channel_send_with_handles(device, channel, &message, handles, 1, patience_ns));
     CUSEAM_TRY(cuseam_alloc_exportable(device, SIZE, CUSEAM_LOCATION_DEVICE, &message.memory));
     CUSEAM_TRY(cuseam_timeline_create(device, &message.timeline));
     CUSEAM_TRY(cuseam_channel_send_with_handles(device, channel, &message, handles,
-                                                CUSEAM_MAX_MESSAGE_HANDLES, patience_ns));
+                                                CUSEAM_MAX_OS_HANDLE_COUNT, patience_ns));
     close(ends[1]);
     struct pollfd reader = {.fd = ends[0]};
     if (poll(&reader, 1, (int)(patience_ns / 1000000)) != 1) return wrong("the peer kept a refused handle");

@@ -5,7 +5,7 @@
 
 TestSuite(channel_handles, .init = test_open, .fini = test_close, .timeout = TEST_TIMEOUT);
 
-enum { MOST = CUSEAM_MAX_MESSAGE_HANDLES };
+enum { MOST = CUSEAM_MAX_OS_HANDLE_COUNT };
 
 static const cuseam_message empty = {.struct_size = sizeof empty};
 static cuseam_os_handle sent[MOST + 1], got[MOST + 1];

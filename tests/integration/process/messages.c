@@ -119,14 +119,14 @@ Test(message, each_bad_field_is_refused_by_name_and_the_channel_goes_on) {
 }
 
 static raw_message sent_with_handles(size_t count) {
-    const cuseam_os_handle errors[CUSEAM_MAX_MESSAGE_HANDLES] = {2, 2, 2, 2};
+    const cuseam_os_handle errors[CUSEAM_MAX_OS_HANDLE_COUNT] = {2, 2, 2, 2};
     sent.struct_size = sizeof sent;
     OK(cuseam_channel_send_with_handles(device, channel, &sent, errors, count, 0));
     return raw_receive(raw);
 }
 
 Test(message, only_one_with_os_handles_has_version_2_which_is_frozen) {
-    for (uint8_t count = 0; count <= CUSEAM_MAX_MESSAGE_HANDLES; count++) {
+    for (uint8_t count = 0; count <= CUSEAM_MAX_OS_HANDLE_COUNT; count++) {
         const raw_message actual = sent_with_handles(count);
         raw_message frozen = with_byte(56, count);
         frozen.bytes[4] = count ? 2 : 1;

@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     const seam_wire_message valid = {.has_memory = how.memory,
                                      .has_timeline = how.timeline,
-                                     .handle_count = how.handles % (CUSEAM_MAX_MESSAGE_HANDLES + 1U),
+                                     .handle_count = how.handles % (CUSEAM_MAX_OS_HANDLE_COUNT + 1U),
                                      .memory = {.size = 1000, .allocation_size = 4096}};
     seam_packet packet;
     uint8_t bytes[MOST_BYTES];
