@@ -95,13 +95,14 @@ CUSEAM_API cuseam_status cuseam_memory_register(cuseam_device *device, void *hos
 CUSEAM_API cuseam_status cuseam_memory_register_read_only(cuseam_device *device, const void *host,
                                                           uint64_t size, OpaqueCUdeviceptr *memory);
 
-/** Waits for the device's queued work and releases any memory but a global, given its first byte. During a
- * capture on the same GPU the release is put off, except that of registered memory. */
+/** Waits for the device's queued work and releases memory, given its first byte: any but a global, an OpenGL
+ * buffer and what was allocated under capture. During a capture on the same GPU the release is put off,
+ * except that of registered memory. */
 CUSEAM_API cuseam_status cuseam_free(cuseam_device *device, OpaqueCUdeviceptr memory);
 
-/** Releases memory once `stream` gets here, without waiting. It takes every kind but registered memory and
- * globals. An allocation that finds no room waits for memory that was given back so. On a stream that is
- * being captured it takes only what cuseam_alloc_async() gave in that capture. */
+/** Releases memory once `stream` gets here, without waiting. It takes what cuseam_free() does, but no
+ * registered memory. An allocation that finds no room waits for memory that was given back so. On a stream
+ * that is being captured it takes only what cuseam_alloc_async() gave in that capture. */
 CUSEAM_API cuseam_status cuseam_free_async(cuseam_device *device, OpaqueCUdeviceptr memory,
                                            OpaqueCUstream stream);
 
