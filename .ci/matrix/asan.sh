@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The tests pass under AddressSanitizer and UndefinedBehaviorSanitizer, and in doing so run at least 90% of the
-# lines of the core, and of the plugin.
+# lines of the core, and of the plugin. The copy loop of past_cache.h is not counted: threads that fight over its
+# counters add minutes.
 # shellcheck source=.ci/sanitize.sh
 source "$(dirname "$0")/../sanitize.sh"
 

@@ -15,10 +15,11 @@ for sdk in "${sdks[@]}"; do
     say "the plugin built with SDK $sdk"
     build_project plugin-cuda "plugin-$sdk" -DCUDAToolkit_ROOT="$deps/sdk-$sdk" -DCMAKE_BUILD_TYPE=None \
         -DCMAKE_C_FLAGS=-O1 -DCUSEAM_WARNINGS_AS_ERRORS=ON
-    tests='^(versions|conformance-cuda-(12\.0|future))$'
-    [[ $sdk != "${sdks[0]}" ]] || tests=.
-    CUSEAM_PLUGIN_PATH=$scratch/plugin-$sdk/lib/cuseam run_ctest "$build" --label-regex fake-driver \
-        --tests-regex "$tests" || status=1
+    # Two suites alone leave the cores idle, so each runs more of its tests at once.
+    tests='^(versions|conformance-cuda-(12\.0|future))$' at_once=$((2 * jobs))
+    [[ $sdk != "${sdks[0]}" ]] || tests=. at_once=$jobs
+    CRITERION_JOBS=$at_once CUSEAM_PLUGIN_PATH=$scratch/plugin-$sdk/lib/cuseam run_ctest "$build" \
+        --label-regex fake-driver --tests-regex "$tests" || status=1
 done
 
 for own in "${sdks[0]}" "${sdks[-1]}"; do

@@ -1,4 +1,4 @@
-target_sources(cuseam-test-support INTERFACE teardown.c)
+target_sources(cuseam-test-support INTERFACE certificates.c teardown.c)
 
 # Lets Criterion start, and a forked child make threads, under ThreadSanitizer.
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
