@@ -157,6 +157,8 @@ static bool stays_flat(const workload *shared, const settings *chosen) {
     int64_t values[GAUGE_COUNT], warm[GAUGE_COUNT] = {0}, end[GAUGE_COUNT] = {0};
     uint64_t rounds = 0;
     const uint64_t began = seam_now_ns(), length = CUSEAM_MILLISECONDS(1000) * chosen->seconds / PERIODS;
+    /* On the host device this starts the default stream's thread, which a release may do at any time. */
+    must(cuseam_stream_call(shared->device, test_empty_call, NULL, CUSEAM_DEFAULT_STREAM));
     printf("%8s %9s", "seconds", "rounds");
     for (int i = 0; i < GAUGE_COUNT; i++) printf(" %13s", gauges[i].name);
     for (uint64_t period = 0; period < PERIODS; period++) {
